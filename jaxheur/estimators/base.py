@@ -151,7 +151,7 @@ class Regressor(RegressorMixin, BaseEstimator):
                 f"The last axis must hold the {features} encoded inputs, "
                 f"but the shape is {inputs.shape}.",
             )
-            x = coding.inputs.scale(inputs.reshape(-1, features)).T
+            x = trained.derived.extend(coding.inputs.scale(inputs.reshape(-1, features)).T)
             each = jax.vmap(trained.model.forward, (0, None))(trained.weights, x)
             predictions = jnp.reshape(coding.decode(combine(each)), (*inputs.shape[:-1], targets))
             return predictions[..., 0] if flat else predictions

@@ -69,7 +69,7 @@ class ANFIS(Model):
         sets = {name: weights[name] for name in PREMISE_BOUNDS if name in weights}
         if self.partition != "grid":
             return sets
-        count, inputs = sets["centres"].shape
+        count, inputs = sets["centres"].shape[:2]
         chosen = np.indices((count,) * inputs).reshape(inputs, -1).T
         return {name: array[chosen, np.arange(inputs)] for name, array in sets.items()}
 

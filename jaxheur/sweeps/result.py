@@ -99,7 +99,7 @@ class SweepResult(Results):
             inputs = self.inputs[list(coding.encoder.columns)]
             _, rows = Coding.fit(inputs[train], self.targets[train])
             start = trained.model.search_space(rows).start
-        return membership_curves(coding, start, trained.weights)
+        return membership_curves(trained, coding, start)
 
     def export(self) -> None:
         """Write `runs.csv`, `curves.csv` and the winner's model file."""

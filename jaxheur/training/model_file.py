@@ -16,14 +16,15 @@ from jaxheur.data.encoding import Encoder
 from jaxheur.errors import InputError, require
 from jaxheur.models import MLP, Model, Weights
 from jaxheur.training.coding import Coding, Range
+from jaxheur.training.derived import Derived
 from jaxheur.training.trained import Trained
 
 FORMAT = "jaxheur-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 256_000_000
 
 _HEADER = "model.json"
-_WEIGHTS = "weights/"
+_WEIGHTS, _DERIVED = "weights/", "derived/"
 # What zipfile, json and NumPy raise on bytes that are not what they should be.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -81,6 +82,9 @@ def to_bytes(fitted: Fitted) -> bytes:
     }
     arrays: dict[str, Any] = {_WEIGHTS + name: array for name, array in trained.weights.items()}
     arrays |= {
+        _DERIVED + name: part for name, part in trained.derived._asdict().items() if part.size
+    }
+    arrays |= {
         "input_range": coding.inputs,
         "target_range": coding.targets,
         "history": trained.history,
@@ -127,9 +131,9 @@ def _unpack(archive: zipfile.ZipFile) -> Fitted:
     header = json.loads(content(_HEADER))
     _expect(header["format"] == FORMAT)
     require(
-        header["version"] == VERSION,
-        f"It has format version {header['version']!r}, and this jaxheur reads version {VERSION}. "
-        "Upgrade jaxheur.",
+        header["version"] in range(1, VERSION + 1),
+        f"It has format version {header['version']!r}, and this jaxheur reads up to version "
+        f"{VERSION}. Upgrade jaxheur.",
     )
     arrays = {
         name.removesuffix(".npy"): np.load(io.BytesIO(content(name)), allow_pickle=False)
@@ -137,19 +141,21 @@ def _unpack(archive: zipfile.ZipFile) -> Fitted:
         if name.endswith(".npy")
     }
     _expect(all(array.dtype in (np.float32, np.float64) for array in arrays.values()))
-    weights = {
-        name.removeprefix(_WEIGHTS): array
-        for name, array in arrays.items()
-        if name.startswith(_WEIGHTS)
-    }
+
+    def under(folder: str) -> dict[str, np.ndarray]:
+        return {name[len(folder) :]: arrays[name] for name in arrays if name.startswith(folder)}
+
+    weights, derived = under(_WEIGHTS), Derived(**under(_DERIVED))
     ranges = Range(*arrays["input_range"]), Range(*arrays["target_range"])
     names = tuple(header["targets"]), tuple(header["inputs"])
     coding = Coding(Encoder.from_dict(header["encoder"]), *ranges, *names)
     model = models.get(header["model"])
     _check_coding(coding)
-    _check_weights(model, weights, len(coding.inputs.low), len(coding.target_names))
+    inputs = len(coding.inputs.low)
+    _check_derived(derived, coding.inputs)
+    _check_weights(model, weights, inputs + len(derived.sources), len(coding.target_names))
     _expect(arrays["history"].ndim == 1 and not (header["flat"] and len(header["targets"]) > 1))
-    trained = Trained(model, weights, int(header["evaluations"]), arrays["history"])
+    trained = Trained(model, weights, int(header["evaluations"]), arrays["history"], derived)
     return Fitted(
         trained, coding, {**header["settings"]}, bool(header["named"]), bool(header["flat"])
     )
@@ -165,6 +171,13 @@ def _check_coding(coding: Coding) -> None:
         all(isinstance(text, str) for text in (*coding.input_names, *coding.target_names, *labels))
     )
     _expect(sorted(coding.input_names) == sorted({*encoder.columns, *encoder.left_out}))
+
+
+def _check_derived(derived: Derived, inputs: Range) -> None:
+    for part, empty in zip(derived, Derived(), strict=True):
+        _expect(part.shape[1:] == empty.shape[1:] and np.isfinite(part).all())
+        _expect(np.isin(part[:, 0], np.flatnonzero(inputs.radius)).all())
+    _expect((np.diff(derived.levels[:, 1:]) > 0).all() and (derived.logs[:, 1] > 0).all())
 
 
 def _check_weights(model: Model, weights: Weights, inputs: int, outputs: int) -> None:

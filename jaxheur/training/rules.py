@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jaxheur.models import Weights
-from jaxheur.training.coding import Coding
+from jaxheur.training.coding import Coding, Range
 from jaxheur.training.trained import Trained
 
 _CURVE_POINTS = 101
@@ -22,7 +22,8 @@ def rule_table(trained: Trained, coding: Coding) -> pd.DataFrame:
     each = map(trained.member, range(trained.members))
     premises = [trained.model.premises(weights) for weights in each]  # type: ignore[attr-defined]
     scaled = {name: np.stack([p[name] for p in premises]).astype(float) for name in premises[0]}
-    inputs, targets = coding.inputs, coding.targets
+    seen, targets = trained.derived.describe(coding.encoder.names, coding.inputs), coding.targets
+    inputs = _range(seen)
 
     # The model sees a constant input as 0, so its sets only give each rule a fixed weight.
     logs = _log_degrees(0, **scaled)[..., inputs.radius == 0].sum(axis=-1)
@@ -33,7 +34,7 @@ def rule_table(trained: Trained, coding: Coding) -> pd.DataFrame:
     slopes = linear[..., :-1] * targets.radius[:, None] / inputs.divisor
     intercepts = targets.unscale(linear[..., -1]) - slopes @ inputs.middle
 
-    sets = _in_units(scaled, coding)
+    sets = _in_units(scaled, inputs)
     columns = {name.removesuffix("s"): array[:, :, None] for name, array in sets.items()} | {
         "slope": slopes,
         "intercept": intercepts[..., None],
@@ -43,9 +44,10 @@ def rule_table(trained: Trained, coding: Coding) -> pd.DataFrame:
         "member": range(1, trained.members + 1),
         "rule": range(1, linear.shape[1] + 1),
         "target": coding.target_names,
-        "input": coding.encoder.names,
+        "input": seen.index,
     }
-    return _long(levels, columns)
+    definitions = {name: seen[name].to_numpy() for name in seen.columns.drop(["low", "high"])}
+    return _long(levels, columns | definitions)
 
 
 def rule_text(table: pd.DataFrame, coding: Coding) -> str:
@@ -63,7 +65,8 @@ def rule_text(table: pd.DataFrame, coding: Coding) -> str:
     ]
     if members > 1:
         key.append(f"The prediction is the median of {members} members, each with its own rules.")
-    paragraphs = ["\n".join(key)]
+    key += map(_definition, table.drop_duplicates("input").itertuples())
+    paragraphs = ["\n".join(filter(None, key))]
     for (member, rule), rows in table.groupby(["member", "rule"]):
         title = f"Member {member}, rule {rule}" if members > 1 else f"Rule {rule}"
         title += f" (weight {rows['weight'].iloc[0]:.4g})" * weighted
@@ -71,25 +74,23 @@ def rule_text(table: pd.DataFrame, coding: Coding) -> str:
     return "\n\n".join(paragraphs)
 
 
-def membership_curves(coding: Coding, before: Weights | None, after: Weights) -> pd.DataFrame:
+def membership_curves(trained: Trained, coding: Coding, before: Weights | None) -> pd.DataFrame:
     """Each fuzzy set over its input's training range: `stage, input, rule, x, degree`.
 
-    Stacked weights show their first network, and a grid shows each of its sets once.
+    An ensemble shows its first member, and a grid shows each of its sets once.
     """
-    names, curves = np.array(coding.encoder.names, object), []
-    varies = coding.inputs.radius > 0
-    x = np.linspace(*coding.inputs, _CURVE_POINTS).T[varies, None]
-    for stage, weights in {"before": before, "after": after}.items():
+    seen, curves = trained.derived.describe(coding.encoder.names, coding.inputs), []
+    inputs = _range(seen)
+    varies = inputs.radius > 0
+    x = np.linspace(*inputs, _CURVE_POINTS).T[varies, None]
+    for stage, weights in {"before": before, "after": trained.member(0)}.items():
         if weights is None:
             continue
-        sets = {
-            name: array.reshape(-1, *array.shape[-2:])[0].T[varies, :, None]
-            for name, array in _in_units(weights, coding).items()
-        }
+        sets = {name: part.T[varies, :, None] for name, part in _in_units(weights, inputs).items()}
         degree = np.exp(_log_degrees(x, **sets))
         levels = {
             "stage": [stage],
-            "input": names[varies],
+            "input": seen.index[varies],
             "rule": range(1, degree.shape[1] + 1),
             "point": range(_CURVE_POINTS),
         }
@@ -97,11 +98,15 @@ def membership_curves(coding: Coding, before: Weights | None, after: Weights) ->
     return pd.concat(curves, ignore_index=True)
 
 
-def _in_units(weights: Weights, coding: Coding) -> dict[str, np.ndarray]:
+def _range(inputs: pd.DataFrame) -> Range:
+    return Range(*inputs[["low", "high"]].to_numpy(float).T)
+
+
+def _in_units(weights: Weights, inputs: Range) -> dict[str, np.ndarray]:
     """The sets' parameters. An input that was constant has infinite widths: it never matters."""
     sets = {
-        "centres": coding.inputs.unscale(np.asarray(weights["centres"], float)),
-        "widths": np.abs(np.asarray(weights["widths"], float)) * coding.inputs.divisor,
+        "centres": inputs.unscale(np.asarray(weights["centres"], float)),
+        "widths": np.abs(np.asarray(weights["widths"], float)) * inputs.divisor,
     }
     if "exponents" in weights:
         sets["exponents"] = np.asarray(weights["exponents"], float)
@@ -119,6 +124,18 @@ def _long(levels: dict[str, Any], columns: dict[str, np.ndarray]) -> pd.DataFram
     shape = tuple(map(len, levels.values()))
     flat = {name: np.broadcast_to(array, shape).ravel() for name, array in columns.items()}
     return pd.DataFrame(flat, index).reset_index()
+
+
+def _definition(row: Any) -> str:
+    """What a derived input stands for. The table's own need no words."""
+    if pd.notna(getattr(row, "level", None)):
+        ends = f"{row.below:.10g} and at {row.above:.10g}"
+        return f'"{row.input}" is 1 at that value, and falls linearly to 0 at {ends}.'
+    if pd.notna(getattr(row, "floor", None)):
+        return (
+            f'"{row.input}" is a natural logarithm, of {row.source} no lower than {row.floor:.10g}.'
+        )
+    return ""
 
 
 def _statement(rule: pd.DataFrame, digits: int) -> list[str]:
@@ -146,4 +163,5 @@ def _condition(row: Any) -> str:
 
 
 def _term(row: Any, digits: int) -> str:
-    return f" {'-' if row.slope < 0 else '+'} {abs(row.slope):.{digits}g} * {row.input}"
+    name = f"({row.input})" if "=" in row.input else row.input
+    return f" {'-' if row.slope < 0 else '+'} {abs(row.slope):.{digits}g} * {name}"

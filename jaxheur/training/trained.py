@@ -10,6 +10,7 @@ from jax import Array
 
 from jaxheur.core import compiled
 from jaxheur.models import Model, Weights
+from jaxheur.training.derived import Derived
 
 # Rows are predicted in blocks of a few fixed lengths, so that a new row count seldom compiles.
 _BLOCK_LENGTHS = (1024, 16384)
@@ -25,12 +26,14 @@ class Trained:
         weights: The members' weights in NumPy, stacked on a leading axis.
         evaluations: What training cost.
         history: The least training loss so far, after each iteration.
+        derived: The inputs that the networks see beside the table's own.
     """
 
     model: Model
     weights: Weights
     evaluations: int = 0
     history: np.ndarray = field(default_factory=lambda: np.empty(0))
+    derived: Derived = Derived()  # noqa: RUF009 (a tuple)
 
     @property
     def members(self) -> int:
@@ -46,7 +49,7 @@ class Trained:
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Scaled predictions [outputs, rows] from scaled inputs [inputs, rows]."""
-        return combine(predict_each(self.model, self.weights, x))
+        return combine(predict_each(self.model, self.weights, self.derived.extend(x)))
 
 
 def combine(predictions: Array | np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ from jaxheur.training import model_file
 
 # Two bell rules, solved, in an ensemble of two, on the simulated heat-loss table.
 VERSION_1 = Path(__file__).with_name("version_1.jaxheur")
+# Two members from "auto", with four indicators and a logarithm, on a synthetic table.
+VERSION_2 = Path(__file__).with_name("version_2.jaxheur")
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +26,9 @@ def model(table, quick):
     return jh.MLPRegressor((2,), **quick).fit(*table)
 
 
-def altered(folder, entries=None, **header):
-    """The version 1 file with some arrays replaced (or removed, by None) or its header changed."""
-    with zipfile.ZipFile(VERSION_1) as archive:
+def altered(folder, entries=None, original=VERSION_1, **header):
+    """A stored file with some arrays replaced (or removed, by None) or its header changed."""
+    with zipfile.ZipFile(original) as archive:
         content = {name: archive.read(name) for name in archive.namelist()}
     content["model.json"] = json.dumps(json.loads(content["model.json"]) | header).encode()
     for name, change in (entries or {}).items():
@@ -71,9 +73,11 @@ def test_another_process_predicts_the_same_values(model, table, tmp_path):
     np.testing.assert_array_equal(np.load(tmp_path / "predicted.npy"), model.predict(table[0]))
 
 
-def test_a_version_1_file_predicts_what_it_did_when_it_was_written(tmp_path):
-    rows = pd.read_csv(VERSION_1.with_suffix(".csv"))
-    for path in (VERSION_1, altered(tmp_path)):
+@pytest.mark.parametrize("stored", [VERSION_1, VERSION_2])
+def test_a_file_of_any_version_predicts_what_it_did_when_it_was_written(tmp_path, stored):
+    rows = pd.read_csv(stored.with_suffix(".csv"))
+    jh.load(stored).save(tmp_path / "again")
+    for path in (stored, altered(tmp_path, original=stored), tmp_path / "again"):
         np.testing.assert_allclose(jh.load(path).predict(rows), rows["predicted"], rtol=1e-4)
 
 
@@ -112,6 +116,11 @@ def test_the_size_limit_holds_for_saving_and_loading(model, tmp_path, monkeypatc
         {"targets": [3]},
         {"encoder": None},
         {"format": "other"},
+        {"original": VERSION_2, "entries": {"derived/logs": None}},
+        {"original": VERSION_2, "entries": {"derived/logs": lambda old: old * [1, -1]}},
+        {"original": VERSION_2, "entries": {"derived/logs": lambda old: old + np.array([9, 0])}},
+        {"original": VERSION_2, "entries": {"derived/levels": lambda old: old[:, [0, 2, 2, 3]]}},
+        {"original": VERSION_2, "entries": {"derived/levels": lambda old: old[:, :3]}},
     ],
 )
 def test_parts_that_do_not_fit_together_are_refused(tmp_path, changes):
@@ -119,7 +128,9 @@ def test_parts_that_do_not_fit_together_are_refused(tmp_path, changes):
         jh.load(altered(tmp_path, **changes))
 
 
-@pytest.mark.parametrize("header", [{"version": 2}, {"settings": {"predict": 1}}])
+@pytest.mark.parametrize(
+    "header", [{"version": model_file.VERSION + 1}, {"settings": {"predict": 1}}]
+)
 def test_a_newer_file_asks_for_an_upgrade(tmp_path, header):
     with pytest.raises(jh.InputError, match="Upgrade jaxheur"):
         jh.load(altered(tmp_path, **header))

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,26 @@ def test_the_table_alone_recomputes_the_predictions(model, table):
     np.testing.assert_allclose(recomputed, model.predict(X), rtol=1e-4)
 
 
+def test_the_table_defines_the_derived_inputs():
+    """The rows lie on levels, between them, and outside the training range."""
+    stored = Path(__file__).with_name("version_2.jaxheur")
+    model, X = jh.load(stored), pd.read_csv(stored.with_suffix(".csv")).drop(columns="predicted")
+    rules, rows = model.rules(as_frame=True), X.copy()
+    for row in rules.dropna(subset="source").drop_duplicates("input").itertuples():
+        x = X[row.source]
+        if pd.isna(row.level):
+            rows[row.input] = np.log(np.maximum(x, row.floor) - row.origin)
+        else:
+            rows[row.input] = np.interp(x, [row.below, row.level, row.above], [0, 1, 0])
+    assert list(rows)[4:8] == ["side=3", "side=4", "side=5", "side=7"]
+    recomputed = np.ravel([recompute(rules, row) for _, row in rows.iterrows()])
+    np.testing.assert_allclose(recomputed, model.predict(X), rtol=1e-4)
+    np.testing.assert_allclose(model.as_function()(X.to_numpy()), recomputed, rtol=1e-4)
+    assert '"side=5" is 1 at that value, and falls linearly to 0 at 4 and at 7.' in model.rules()
+    curves = membership_curves(*model.fitted_[:2], None)
+    assert set(curves["input"]) == set(rows) - {"storeys"}
+
+
 def test_the_text_says_what_the_table_says(model):
     rules = model.rules(as_frame=True).query("target == 'cost' and input == 'year'")
     text = model.rules()
@@ -68,7 +89,7 @@ def test_the_text_says_what_the_table_says(model):
 def test_membership_curves_are_the_sets_in_the_tables_units(model, table):
     trained, coding, *_ = model.fitted_
     wider = trained.member(0) | {"widths": 2 * trained.weights["widths"][0]}
-    curves = membership_curves(coding, wider, trained.weights)
+    curves = membership_curves(trained, coding, wider)
     assert list(curves) == ["stage", "input", "rule", "x", "degree"]
     assert "storeys" not in set(curves["input"])
     first = curves.query("input == 'area' and rule == 1")
@@ -77,7 +98,7 @@ def test_membership_curves_are_the_sets_in_the_tables_units(model, table):
     sets = model.rules(as_frame=True).iloc[0].to_dict()
     np.testing.assert_allclose(after["degree"], degree(sets, after["x"]))
     assert before["degree"].sum() > after["degree"].sum()
-    assert set(membership_curves(coding, None, trained.weights)["stage"]) == {"after"}
+    assert set(membership_curves(trained, coding, None)["stage"]) == {"after"}
 
 
 def test_the_text_keeps_the_digits_that_an_input_far_from_zero_needs():

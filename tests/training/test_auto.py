@@ -1,3 +1,4 @@
+import jax
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +9,7 @@ from jaxheur import models, runtime
 from jaxheur.models import Rows
 from jaxheur.training.auto import ensemble, train_auto
 from jaxheur.training.auto.frame import Frame
-from jaxheur.training.auto.plan import MAX_VALUES, plan
+from jaxheur.training.auto.plan import MAX_VALUES, plans
 
 # One shape for most tests, so that they share a compiled program.
 RULES = models.get("anfis:6")
@@ -36,15 +37,33 @@ def awkward(x):
     return np.stack([x[0], x[1], 0 * x[0], (x[0] + x[1]) / 2])
 
 
-@pytest.mark.parametrize(
-    "label",
-    ["anfis:5", "anfis:5:membership=bell", "anfis:partition=grid", "mlp:5,3:activation=sigmoid"],
-)
+NETWORKS = [
+    "anfis:5",
+    "anfis:5:membership=bell",
+    "anfis:partition=grid",
+    "mlp:5,3:activation=sigmoid",
+]
+
+
+@pytest.mark.parametrize("label", NETWORKS)
+def test_the_jacobian_is_the_forward_passes_derivative(label):
+    rng, rows = np.random.default_rng(0), rows_of(inputs(7), inputs(7, seed=1)[:2])
+    network, x = plans(models.get(label), rows)[0].network, Frame.of(rows).enter(rows).x
+    vector = rng.normal(0, 0.4, network.dimension)
+    predicted, parts = jax.jit(network.jacobian)(vector, x)
+    expected = jax.jit(jax.jacfwd(network.forward))(vector, x).transpose(2, 0, 1)
+    np.testing.assert_allclose(
+        np.concatenate([part.reshape(-1, 2, 7) for part in parts]), expected, atol=1e-5
+    )
+    np.testing.assert_allclose(predicted, network.forward(vector, x), atol=1e-5)
+
+
+@pytest.mark.parametrize("label", NETWORKS)
 def test_exported_weights_predict_what_was_trained(label):
     rng, model = np.random.default_rng(0), models.get(label)
     x = awkward(inputs()) ** 3 + 0.02 * inputs(seed=1)
     rows = rows_of(x, rng.normal([[0.3], [-0.5]], [[0.1], [0.4]], (2, 120)))
-    frame, network = Frame.of(rows), plan(model, rows).network
+    frame, network = Frame.of(rows), plans(model, rows)[0].network
     vector = rng.normal(0, 0.4, network.dimension)
     trained = np.asarray(network.forward(vector, frame.enter(rows).x))
     exported = model.forward(network.export(vector, frame), x)
@@ -129,13 +148,13 @@ def test_a_long_table_is_sampled(monkeypatch):
     x = inputs(20 * MAX_VALUES)[:2]
     x = x[:, np.argsort(x[0])]
     rows, model = rows_of(x, smooth(x)), models.get("anfis:4")
-    assert plan(model, rows).rows == MAX_VALUES
+    assert plans(model, rows)[0].rows == MAX_VALUES
     assert error(train_auto(model, rows, 0, members=1), x, smooth(x)) < 0.02
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("estimator", "target", "limit"), [("ANFISRegressor", "Y2", 0.65), ("MLPRegressor", "Y1", 0.42)]
+    ("estimator", "target", "limit"), [("ANFISRegressor", "Y2", 0.5), ("MLPRegressor", "Y1", 0.34)]
 )
 def test_the_defaults_on_the_building_data(data_dir, estimator, target, limit):
     """On this fold, CatBoost's errors are 0.31 for Y1 and 0.72 for Y2."""

@@ -70,7 +70,9 @@ def advance(
     def step(carry: tuple[Fit, Array]) -> tuple[Fit, Array]:
         fit, errors = carry
         emphasised = rows._replace(weight=fit.emphasis[:, None] * rows.weight)
-        gradient, curvature = linearise(network.forward, fit.vector, emphasised, blocks)
+        gradient, curvature = linearise(
+            network.forward, fit.vector, emphasised, blocks, network.jacobian
+        )
 
         def estimate() -> Fit:
             determined = curvature.determined(fit.penalty)

@@ -10,7 +10,7 @@ from jaxheur.models import Rows
 LEAST_SPREAD = 0.1
 # Directions in which the inputs hardly vary are stretched to this variance, unless they vary by no
 # more than rounding does, or the rows are too few to tell.
-LEAST_VARIANCE = 0.2
+LEAST_VARIANCE = 0.05
 ROUNDING_VARIANCE = 1e-9
 ROWS_PER_INPUT = 10
 

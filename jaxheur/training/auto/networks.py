@@ -1,13 +1,13 @@
 """The models, rewritten so that zero is the simplest value of every weight.
 
 A fuzzy set's "widths" entry is its sharpness, one over the width, so a penalty draws it toward not
-mattering. These forward passes are plain array code. The models' own are unrolled for large
-populations, and their Jacobians take several times as long to compile and to run.
+mattering. These forward passes are plain array code that keeps what a Jacobian needs. The models'
+own are unrolled for large populations.
 """
 
 import abc
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +16,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxheur.core import stored
 from jaxheur.models import MLP, Layout, Rows, Weights
+from jaxheur.models.fused import with_ones
 from jaxheur.models.mlp import ACTIVATIONS
 from jaxheur.training.auto.frame import Frame
 
@@ -51,6 +53,14 @@ class Network(abc.ABC):
         """Standardised predictions [outputs, rows] from the inputs that `Frame.enter` gives."""
 
     @abc.abstractmethod
+    def jacobian(self, vector: Array, x: Array) -> tuple[Array, list[Array]]:
+        """The predictions, and their derivatives by each array of the layout.
+
+        Each is an outer product per row. Differentiating `forward` row by row hides that, and
+        costs more than the rest of a step.
+        """
+
+    @abc.abstractmethod
     def draw(self, rng: np.random.Generator, rows: Rows, centres: np.ndarray | None) -> np.ndarray:
         """A random start. `centres` are those of a model that places its own sets."""
 
@@ -65,27 +75,70 @@ class Network(abc.ABC):
 
 @dataclass(frozen=True)
 class Rules(Network):
-    """A fuzzy model. `size` is its number of rules, or of sets per input in a grid."""
+    """A fuzzy model. `size` is its number of rules, or of sets per input in a grid.
+
+    A consequent is a "plane" that all rules share plus the rule's own departure from it, so a
+    penalty draws the rules toward linear regression.
+    """
 
     @property
     def layout(self) -> Layout:
         sets = (self.size, self.inputs)
         rules = self.model.units({"centres": np.empty(sets)})
-        names = ["centres", "widths"] + ["exponents"] * (self.model.membership == "bell")
-        shapes = dict.fromkeys(names, sets) | {"linear": (rules, self.outputs, self.inputs + 1)}
+        plane = (self.outputs, self.inputs + 1)
+        shapes = dict.fromkeys(self._set_names, sets) | {"linear": (rules, *plane), "plane": plane}
         return Layout(tuple(shapes.items()))
 
+    @property
+    def _set_names(self) -> list[str]:
+        return ["centres", "widths"] + ["exponents"] * (self.model.membership == "bell")
+
+    @property
+    def per_rule(self) -> int:
+        """The weights that one more rule would add."""
+        return replace(self, size=self.size + 1).dimension - self.dimension
+
     def forward(self, vector: Array, x: Array) -> Array:
+        shares, outputs = self._fire(self.layout.unflatten(vector), x)
+        return (shares[:, None] * outputs).sum(axis=0)
+
+    def jacobian(self, vector: Array, x: Array) -> tuple[Array, list[Array]]:
         weights = self.layout.unflatten(vector)
-        sets = {name: array[..., None] for name, array in self.model.premises(weights).items()}
-        centres, sharpness = PREMISE_GAIN * sets["centres"], PREMISE_GAIN * sets["widths"]
+        shares, outputs = stored(self._fire(weights, x))
+        predicted = (shares[:, None] * outputs).sum(axis=0)
+        by_rule_cost = stored(shares[:, None] * (predicted - outputs))
+        sets = {name: weights[name] for name in self._set_names}
+        to_sets = jax.linear_transpose(self._rule_costs, self._set_costs(sets, x))
+        (by_set_cost,) = jax.vmap(to_sets, 1, 2)(by_rule_cost)
+
+        def by(name: str) -> Array:
+            """A set's cost depends on its own weights alone, so one push serves every set."""
+            push = jax.linearize(lambda own: self._set_costs(sets | {name: own}, x), sets[name])[1]
+            return by_set_cost * push(jnp.ones_like(sets[name]))[:, :, None]
+
+        by_plane = stored(_by_matrix(jnp.eye(self.outputs)[..., None], x[self.inputs :]))
+        # The plane follows the rules in the layout, and acts as one whose share is always 1.
+        by_consequents = stored(with_ones(shares))[:, None, None, None] * by_plane
+        return predicted, [*map(by, sets), by_consequents]
+
+    def _fire(self, weights: Weights, x: Array) -> tuple[Array, Array]:
+        """Each rule's share of the strength, [rules, rows], and its [rules, outputs, rows]."""
+        shares = jax.nn.softmax(-self._rule_costs(self._set_costs(weights, x)), axis=0)
+        return shares, _affine(weights["plane"] + weights["linear"], x[self.inputs :])
+
+    def _set_costs(self, sets: Weights, x: Array) -> Array:
+        """Minus the logarithm of every degree: [sets, inputs, rows]."""
+        centres, sharpness = (
+            PREMISE_GAIN * sets[name][..., None] for name in ("centres", "widths")
+        )
         distances = ((x[: self.inputs] - centres) * sharpness) ** 2
-        if "exponents" in sets:
-            costs = jax.nn.softplus(_exponents(sets["exponents"], jnp) * jnp.log(distances + 1e-20))
-        else:
-            costs = distances / 2
-        shares = jax.nn.softmax(-costs.sum(axis=1), axis=0)
-        return (shares[:, None] * _affine(weights["linear"], x[self.inputs :])).sum(axis=0)
+        if "exponents" not in sets:
+            return distances / 2
+        exponents = _exponents(sets["exponents"][..., None], jnp)
+        return jax.nn.softplus(exponents * jnp.log(distances + 1e-20))
+
+    def _rule_costs(self, set_costs: Array) -> Array:
+        return self.model.premises({"centres": set_costs})["centres"].sum(axis=1)
 
     def draw(self, rng: np.random.Generator, rows: Rows, centres: np.ndarray | None) -> np.ndarray:
         """Rules on random rows or at `centres`. Widths differ, so each leans on a few inputs."""
@@ -112,7 +165,7 @@ class Rules(Network):
     def export(self, vector: np.ndarray, frame: Frame) -> Weights:
         weights = self.layout.unflatten(vector)
         sharpness = np.maximum(PREMISE_GAIN * np.abs(weights["widths"]), LEAST_SHARPNESS)
-        linear = frame.absorb_targets(frame.absorb_inputs(weights["linear"]))
+        linear = frame.absorb_targets(frame.absorb_inputs(weights.pop("plane") + weights["linear"]))
         if "exponents" in weights:
             weights["exponents"] = _exponents(weights["exponents"], np)
         return weights | {
@@ -137,11 +190,33 @@ class Layers(Network):
         )
 
     def forward(self, vector: Array, x: Array) -> Array:
-        *hidden, last = self.layout.unflatten(vector * self._gains).values()
-        x = x[self.inputs :]
+        return self._propagate(self.layout.unflatten(vector * self._gains), x)[0][-1]
+
+    def jacobian(self, vector: Array, x: Array) -> tuple[Array, list[Array]]:
+        weights, gains = map(self.layout.unflatten, (vector * self._gains, self._gains))
+        (*below, predicted), slopes = stored(self._propagate(weights, x))
+        by_sums, parts = jnp.eye(self.outputs)[..., None], []
+        for name in reversed(weights):
+            parts.append(gains[name][..., None, None] * _by_matrix(by_sums, below.pop()))
+            if slopes:
+                by_units = jnp.tensordot(
+                    weights[name][:, :-1], by_sums, (0, 0), precision="highest"
+                )
+                by_sums = stored(by_units * slopes.pop()[:, None])
+        return predicted, parts[::-1]
+
+    def _propagate(self, weights: Weights, x: Array) -> tuple[list[Array], list[Array]]:
+        """Every layer's values, from the inputs to the predictions, and the hidden ones' slopes."""
+        *hidden, last = weights.values()
+        values, slopes = [x[self.inputs :]], []
         for layer in hidden:
-            x = ACTIVATIONS[self.model.activation](_affine(layer, x))
-        return _affine(last, x)
+            sums = _affine(layer, values[-1])
+            value, slope = jax.jvp(
+                ACTIVATIONS[self.model.activation], [sums], [jnp.ones_like(sums)]
+            )
+            values.append(value)
+            slopes.append(slope)
+        return [*values, _affine(last, values[-1])], slopes
 
     def draw(self, rng: np.random.Generator, rows: Rows, centres: np.ndarray | None) -> np.ndarray:
         weights = self.layout.unflatten(rng.normal(size=self.dimension))
@@ -178,3 +253,8 @@ def _exponents(weights: Any, xp: Any) -> Any:
 
 def _affine(matrix: Array, x: Array) -> Array:
     return jnp.dot(matrix[..., :-1], x, precision="highest") + matrix[..., -1:]
+
+
+def _by_matrix(by_sums: Array, x: Array) -> Array:
+    """From derivatives by `_affine(matrix, x)`, [units, outputs, rows], to those by the matrix."""
+    return by_sums[:, None] * stored(with_ones(x))[:, None]

@@ -1,4 +1,4 @@
-"""How large a network a table gets, and how many. Only its shape decides, never the clock."""
+"""How large a network a table gets, and how many. Only the table decides, never the clock."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,6 +8,8 @@ import numpy as np
 from jaxheur.models import MLP, Model, Rows, SsIFNN
 from jaxheur.training.auto.evidence import MAX_STEPS
 from jaxheur.training.auto.networks import Layers, Network, Rules
+from jaxheur.training.auto.screening import derive
+from jaxheur.training.derived import Derived
 from jaxheur.training.gradient.curvature import CONJUGATE_STEPS, MAX_DENSE_WEIGHTS
 
 # Each member of a longer table trains on its own sample of this many target values.
@@ -16,15 +18,16 @@ BLOCK_VALUES = 1024
 # A table of 600 rows gets 400 weights, and 16 times the rows get twice as many.
 WEIGHTS_AT_600_ROWS = 400
 MIN_UNITS = 4
-MIN_MEMBERS, MAX_MEMBERS = 4, 24
+MIN_MEMBERS, MAX_MEMBERS = 4, 32
 MIN_STEPS = 40
 # Multiplications per step and target value, over all members.
-WORK_PER_VALUE = 6e6
+WORK_PER_VALUE = 13e6
 # What a weight and value cost in one product of conjugate gradients, in the same unit.
 WORK_PER_PRODUCT = 30
 
 
 class Plan(NamedTuple):
+    derived: Derived
     network: Network
     centres: np.ndarray | None  # Where a grid or SsIF-NN puts its first sets.
     rows: int  # How many each member sees, padding included.
@@ -33,13 +36,23 @@ class Plan(NamedTuple):
     steps: int
 
 
-def plan(model: Model, rows: Rows) -> Plan:
+def plans(model: Model, rows: Rows) -> list[Plan]:
+    """The plan without indicators, and then one with them, if any input has levels."""
+    # A size or a grid that the user gave describes a network on the table's own inputs.
+    given = model.size is not None or getattr(model, "partition", None) == "grid"
+    derived = Derived() if given else derive(rows)
+    plain = _plan(model, rows, Derived(logs=derived.logs))
+    return [plain, _plan(model, rows, derived)] if len(derived.levels) else [plain]
+
+
+def _plan(model: Model, rows: Rows, derived: Derived) -> Plan:
     outputs, count = rows.y.shape
     count = _rounded_up(min(count, max(MAX_VALUES // outputs, BLOCK_VALUES)))
     values = count * outputs
     blocks = math.gcd(count, 2 ** max(0, math.ceil(math.log2(values / BLOCK_VALUES))))
-    weights = min(WEIGHTS_AT_600_ROWS * (values / 600) ** 0.25, 1.5 * values)
-    network, centres = _sized(model, rows, weights)
+    widening = 1 + len(derived.sources) / len(rows.x)
+    weights = min(WEIGHTS_AT_600_ROWS * (values / 600) ** 0.25 * widening**0.5, 1.5 * values)
+    network, centres = _sized(model, rows._replace(x=derived.extend(rows.x)), weights)
 
     size = network.dimension
     work = size**2 * (values + size)
@@ -48,7 +61,7 @@ def plan(model: Model, rows: Rows) -> Plan:
     affordable = WORK_PER_VALUE * max(values, 800) / work
     members = np.clip(affordable, MIN_MEMBERS, MAX_MEMBERS)
     steps = np.clip(MAX_STEPS * affordable / members, MIN_STEPS, MAX_STEPS)
-    return Plan(network, centres, count, blocks, int(members), int(steps))
+    return Plan(derived, network, centres, count, blocks, int(members), int(steps))
 
 
 def _sized(model: Any, rows: Rows, weights: float) -> tuple[Network, np.ndarray | None]:
@@ -59,9 +72,7 @@ def _sized(model: Any, rows: Rows, weights: float) -> tuple[Network, np.ndarray 
         linear = inputs + outputs + 2
         units = max(MIN_UNITS, round((math.sqrt(linear**2 + 4 * weights) - linear) / 2))
         return Layers(model, inputs, outputs, model.hidden or (units, units)), None
-    rules = model.size or max(
-        MIN_UNITS, round(weights / Rules(model, inputs, outputs, 1).dimension)
-    )
+    rules = model.size or max(MIN_UNITS, round(weights / Rules(model, inputs, outputs, 1).per_rule))
     if isinstance(model, SsIFNN):
         start = SsIFNN(rules).search_space(rows).start
     elif model.partition == "grid":

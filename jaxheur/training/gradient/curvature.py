@@ -1,5 +1,6 @@
 """A squared error near a point, by Gauss-Newton, and the damped steps that it suggests."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
@@ -9,11 +10,14 @@ import numpy as np
 from jax import Array
 from jax.scipy.linalg import cho_solve, solve_triangular
 
+from jaxheur.core import stored
 from jaxheur.models import Rows
 from jaxheur.training.objective import sum_blocks
 
 # Predictions [outputs, rows] from a flat vector and inputs [inputs, rows].
 Forward: TypeAlias = Callable[[Array, Array], Array]
+# The same predictions, and their derivatives by consecutive runs of weights: [..., outputs, rows].
+Jacobian: TypeAlias = Callable[[Array, Array], tuple[Array, list[Array]]]
 
 # Beyond this many weights, J'J is never formed, and conjugate gradients stand in for Cholesky.
 MAX_DENSE_WEIGHTS = 1536
@@ -26,7 +30,7 @@ _DAMPING_RANGE = (1e-10, 1e8)
 
 
 class Dense(NamedTuple):
-    """J'WJ as a matrix."""
+    """J'WJ as a matrix, of which only the lower triangle is read."""
 
     gram: Array
 
@@ -70,23 +74,25 @@ class Implicit(NamedTuple):
 
 
 def linearise(
-    forward: Forward, vector: Array, rows: Rows, blocks: int
+    forward: Forward, vector: Array, rows: Rows, blocks: int, jacobian: Jacobian | None = None
 ) -> tuple[Array, Dense | Implicit]:
     """Half the gradient and the curvature of the weighted sum of squared errors.
 
     The rows are taken in so many equal `blocks`. Their weights may differ between outputs.
+    `jacobian` stands in for differentiating `forward`.
     """
+    jacobian = jacobian or functools.partial(_differentiate, forward)
 
     def dense(block: Rows) -> tuple[Array, Array]:
-        def of_row(x: Array) -> tuple[Array, Array]:
-            both = jax.jacrev(lambda vector: (forward(vector, x[:, None])[:, 0],) * 2, has_aux=True)
-            return both(vector)
-
-        jacobian, predicted = jax.vmap(of_row)(block.x.T)
-        root = jnp.sqrt(jnp.broadcast_to(block.weight, block.y.shape)).T
-        jacobian = (jacobian * root[..., None]).reshape(-1, len(vector))
-        errors = ((predicted - block.y.T) * root).ravel()
-        return _dot(errors, jacobian), _dot(jacobian.T, jacobian)
+        predicted, parts = jacobian(vector, block.x)
+        root = jnp.sqrt(block.weight)
+        parts = [stored(part * root).reshape(-1, predicted.size) for part in parts]
+        errors = ((predicted - block.y) * root).ravel()
+        lower = [
+            [_dot(a, b.T) if j <= i else jnp.zeros((len(a), len(b))) for j, b in enumerate(parts)]
+            for i, a in enumerate(parts)
+        ]
+        return jnp.concatenate([_dot(part, errors) for part in parts]), jnp.block(lower)
 
     def pulled_back(block: Rows, direction: Array | None) -> Array:
         predicted, push = jax.linearize(lambda vector: forward(vector, block.x), vector)
@@ -108,6 +114,15 @@ def choose_step(losses: Array, loss: Array, damping: Array) -> tuple[Array, Arra
     index, better = jnp.argmax(losses < loss), losses.min() < loss
     factor = jnp.where(better, jnp.asarray(_DAMPING_FACTORS)[index], _FAILURE_FACTOR)
     return index, better, jnp.clip(damping * factor, *_DAMPING_RANGE)
+
+
+def _differentiate(forward: Forward, vector: Array, x: Array) -> tuple[Array, list[Array]]:
+    def of_row(x: Array) -> tuple[Array, Array]:
+        both = jax.jacrev(lambda vector: (forward(vector, x[:, None])[:, 0],) * 2, has_aux=True)
+        return both(vector)
+
+    jacobian, predicted = jax.vmap(of_row, 1, -1)(x)
+    return predicted, [jacobian.swapaxes(0, 1)]
 
 
 def _dot(left: Array, right: Array) -> Array:
