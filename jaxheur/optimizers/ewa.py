@@ -4,7 +4,11 @@ import jax
 import jax.numpy as jnp
 
 from jaxheur.core import Key, Optimizer, State, evaluate, setting
-from jaxheur.optimizers.operators import draw_normal, linear_rank
+from jaxheur.optimizers.operators import linear_rank
+
+# With its poles divided out, tan(pi v) / v is close to this cubic in v^2.
+_TANGENT = (-0.06587562, -0.13259263, -0.55784779, 0.78539904)
+_NEARLY_HALF = 0.5 - 2**-23
 
 
 class EWA(Optimizer):
@@ -66,6 +70,6 @@ class EWA(Optimizer):
 
 
 def _cauchy(key: Key, shape: tuple[int, ...]) -> jax.Array:
-    """A ratio of two normals: the tangent in `jax.random.cauchy` is not vectorised on a CPU."""
-    above, below = (draw_normal(draw_key, shape) for draw_key in jax.random.split(key))
-    return above / below
+    """tan(pi v) for a uniform v, to six digits. XLA's own tangent is not vectorised on a CPU."""
+    v = jax.random.uniform(key, shape, minval=-_NEARLY_HALF, maxval=_NEARLY_HALF)
+    return v * jnp.polyval(jnp.array(_TANGENT), v**2) / ((0.5 - v) * (0.5 + v))
