@@ -15,7 +15,7 @@ from jax import Array
 
 from jaxheur.core import compiled
 from jaxheur.models import Rows
-from jaxheur.training.auto.networks import Network
+from jaxheur.training.auto.network import Network
 from jaxheur.training.gradient.curvature import STEP_LENGTHS, choose_step, linearise
 from jaxheur.training.objective import sum_blocks
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from jaxheur.models import MLP, Model, Rows, SsIFNN
 from jaxheur.training.auto.evidence import MAX_STEPS
-from jaxheur.training.auto.networks import Layers, Network, Rules
+from jaxheur.training.auto.fuzzy import Rules
+from jaxheur.training.auto.layers import Layers
+from jaxheur.training.auto.network import Network
 from jaxheur.training.auto.screening import derive
 from jaxheur.training.derived import Derived
 from jaxheur.training.gradient.curvature import CONJUGATE_STEPS, MAX_DENSE_WEIGHTS

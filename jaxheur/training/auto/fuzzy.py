@@ -1,14 +1,11 @@
-"""The models, rewritten so that zero is the simplest value of every weight.
+"""The fuzzy models as a `Network`.
 
-A fuzzy set's "widths" entry is its sharpness, one over the width, so a penalty draws it toward not
-mattering. These forward passes are plain array code that keeps what a Jacobian needs. The models'
-own are unrolled for large populations.
+A set's "widths" entry is its sharpness, one over the width, so a penalty draws it toward not
+mattering.
 """
 
-import abc
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 import jax
@@ -17,60 +14,17 @@ import numpy as np
 from jax import Array
 
 from jaxheur.core import stored
-from jaxheur.models import MLP, Layout, Rows, Weights
+from jaxheur.models import Layout, Rows, Weights
 from jaxheur.models.fused import with_ones
-from jaxheur.models.mlp import ACTIVATIONS
 from jaxheur.training.auto.frame import Frame
+from jaxheur.training.auto.network import Network, affine, by_matrix
 
 # A set's centre and sharpness are this many times its weights, which eases the penalty on them.
 PREMISE_GAIN = 2.0
-LAYER_GAIN = 2.0
 # A first set is about this many deviations wide, times the root of the number of inputs.
 FIRST_WIDTH = 0.38
 WIDTH_SCATTER = 0.5
 LEAST_SHARPNESS = 1e-4
-
-
-@dataclass(frozen=True)
-class Network(abc.ABC):
-    """A model of one size. Equal instances are the same compiled program."""
-
-    model: Any
-    inputs: int
-    outputs: int
-    size: Any
-
-    @property
-    @abc.abstractmethod
-    def layout(self) -> Layout: ...
-
-    @property
-    def dimension(self) -> int:
-        return sum(math.prod(shape) for _, shape in self.layout.shapes)
-
-    @abc.abstractmethod
-    def forward(self, vector: Array, x: Array) -> Array:
-        """Standardised predictions [outputs, rows] from the inputs that `Frame.enter` gives."""
-
-    @abc.abstractmethod
-    def jacobian(self, vector: Array, x: Array) -> tuple[Array, list[Array]]:
-        """The predictions, and their derivatives by each array of the layout.
-
-        Each is an outer product per row. Differentiating `forward` row by row hides that, and
-        costs more than the rest of a step.
-        """
-
-    @abc.abstractmethod
-    def draw(self, rng: np.random.Generator, rows: Rows, centres: np.ndarray | None) -> np.ndarray:
-        """A random start. `centres` are those of a model that places its own sets."""
-
-    @abc.abstractmethod
-    def groupings(self) -> list[np.ndarray]:
-        """Ever finer labellings of the weights. Those with one label share a penalty."""
-
-    @abc.abstractmethod
-    def export(self, vector: np.ndarray, frame: Frame) -> Weights:
-        """The model's own weights, which predict the same."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +70,7 @@ class Rules(Network):
             push = jax.linearize(lambda own: self._set_costs(sets | {name: own}, x), sets[name])[1]
             return by_set_cost * push(jnp.ones_like(sets[name]))[:, :, None]
 
-        by_plane = stored(_by_matrix(jnp.eye(self.outputs)[..., None], x[self.inputs :]))
+        by_plane = stored(by_matrix(jnp.eye(self.outputs)[..., None], x[self.inputs :]))
         # The plane follows the rules in the layout, and acts as one whose share is always 1.
         by_consequents = stored(with_ones(shares))[:, None, None, None] * by_plane
         return predicted, [*map(by, sets), by_consequents]
@@ -124,7 +78,7 @@ class Rules(Network):
     def _fire(self, weights: Weights, x: Array) -> tuple[Array, Array]:
         """Each rule's share of the strength, [rules, rows], and its [rules, outputs, rows]."""
         shares = jax.nn.softmax(-self._rule_costs(self._set_costs(weights, x)), axis=0)
-        return shares, _affine(weights["plane"] + weights["linear"], x[self.inputs :])
+        return shares, affine(weights["plane"] + weights["linear"], x[self.inputs :])
 
     def _set_costs(self, sets: Weights, x: Array) -> Array:
         """Minus the logarithm of every degree: [sets, inputs, rows]."""
@@ -175,86 +129,6 @@ class Rules(Network):
         }
 
 
-@dataclass(frozen=True)
-class Layers(Network):
-    """An MLP. `size` is its hidden layers. Each weight is divided by the root of its fan-in."""
-
-    model: MLP
-
-    @property
-    def layout(self) -> Layout:
-        names = [*(f"layer{depth}" for depth in range(len(self.size))), "linear"]
-        sizes = pairwise((self.inputs, *self.size, self.outputs))
-        return Layout(
-            tuple(zip(names, ((units, below + 1) for below, units in sizes), strict=True))
-        )
-
-    def forward(self, vector: Array, x: Array) -> Array:
-        return self._propagate(self.layout.unflatten(vector * self._gains), x)[0][-1]
-
-    def jacobian(self, vector: Array, x: Array) -> tuple[Array, list[Array]]:
-        weights, gains = map(self.layout.unflatten, (vector * self._gains, self._gains))
-        (*below, predicted), slopes = stored(self._propagate(weights, x))
-        by_sums, parts = jnp.eye(self.outputs)[..., None], []
-        for name in reversed(weights):
-            parts.append(gains[name][..., None, None] * _by_matrix(by_sums, below.pop()))
-            if slopes:
-                by_units = jnp.tensordot(
-                    weights[name][:, :-1], by_sums, (0, 0), precision="highest"
-                )
-                by_sums = stored(by_units * slopes.pop()[:, None])
-        return predicted, parts[::-1]
-
-    def _propagate(self, weights: Weights, x: Array) -> tuple[list[Array], list[Array]]:
-        """Every layer's values, from the inputs to the predictions, and the hidden ones' slopes."""
-        *hidden, last = weights.values()
-        values, slopes = [x[self.inputs :]], []
-        for layer in hidden:
-            sums = _affine(layer, values[-1])
-            value, slope = jax.jvp(
-                ACTIVATIONS[self.model.activation], [sums], [jnp.ones_like(sums)]
-            )
-            values.append(value)
-            slopes.append(slope)
-        return [*values, _affine(last, values[-1])], slopes
-
-    def draw(self, rng: np.random.Generator, rows: Rows, centres: np.ndarray | None) -> np.ndarray:
-        weights = self.layout.unflatten(rng.normal(size=self.dimension))
-        for layer in weights.values():
-            layer[:, -1] /= 2
-        return self.layout.flatten(weights | {"linear": weights["linear"] / 10})
-
-    def groupings(self) -> list[np.ndarray]:
-        """By input in the first layer. All other weights share the label of its biases."""
-        labels = {name: np.full(shape, self.inputs) for name, shape in self.layout.shapes}
-        return [self.layout.flatten(labels | {"layer0": np.indices(labels["layer0"].shape)[1]})]
-
-    def export(self, vector: np.ndarray, frame: Frame) -> Weights:
-        weights = self.layout.unflatten(vector * self._gains)
-        return weights | {
-            "layer0": frame.absorb_inputs(weights["layer0"]),
-            "linear": frame.absorb_targets(weights["linear"]),
-        }
-
-    @property
-    def _gains(self) -> np.ndarray:
-        # A sigmoid is a tanh of half the height and twice the width.
-        gain = LAYER_GAIN * (2 if self.model.activation == "sigmoid" else 1)
-        gains = self.layout.unflatten(np.full(self.dimension, gain, np.float32))
-        for layer in gains.values():
-            layer[:, :-1] /= math.sqrt(layer.shape[1] - 1)
-        return self.layout.flatten(gains)
-
-
 def _exponents(weights: Any, xp: Any) -> Any:
     """From 1 to 3, and 1.5 for a weight of zero."""
     return 2 + xp.tanh(weights - math.atanh(0.5))
-
-
-def _affine(matrix: Array, x: Array) -> Array:
-    return jnp.dot(matrix[..., :-1], x, precision="highest") + matrix[..., -1:]
-
-
-def _by_matrix(by_sums: Array, x: Array) -> Array:
-    """From derivatives by `_affine(matrix, x)`, [units, outputs, rows], to those by the matrix."""
-    return by_sums[:, None] * stored(with_ones(x))[:, None]
