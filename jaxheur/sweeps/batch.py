@@ -21,6 +21,7 @@ from jaxheur.sweeps.outcome import Outcome, part_errors, scores
 from jaxheur.training import model_file
 from jaxheur.training.recipe import Recipe
 from jaxheur.training.train import train
+from jaxheur.training.trained import predict_together
 
 # Where a search's leader is sampled, as shares of its length: densest where it changes fastest.
 CURVE_SAMPLES = np.linspace(0, 1, 25) ** 2
@@ -155,7 +156,7 @@ class NetworkBatch(Batch):
             }
             for network in networks
         ]
-        outputs = np.stack([network.predict(fold.x) for network in networks])
+        outputs = np.stack(predict_together(networks, fold.x))
         arrays = {"predictions": fold.coding.decode(outputs)}
         for index, network in enumerate(networks):
             if network.usable:

@@ -1,6 +1,7 @@
 """What a folder's runs have in common, and whether a new sweep may join them."""
 
 import dataclasses
+import functools
 import platform
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -17,6 +18,7 @@ from jaxheur.sweeps.grid import Grid
 Manifest = dict[str, Any]
 
 _LIBRARIES = ("jax", "jaxlib", "numpy", "pandas", "scipy", "scikit-learn")
+_version = functools.cache(version)
 
 
 def describe(
@@ -52,7 +54,7 @@ def describe(
         "notes": division.notes,
         "cautions": division.dataset.cautions,
         "skipped": grid.skipped,
-        "machines": [{"devices": devices} | versions | {lib: version(lib) for lib in _LIBRARIES}],
+        "machines": [{"devices": devices} | versions | {lib: _version(lib) for lib in _LIBRARIES}],
     }
 
 

@@ -8,9 +8,7 @@ from jaxheur.analysis.metrics import METRICS, PARTS, score
 from jaxheur.models import Weights
 from jaxheur.models.base import Model
 from jaxheur.sweeps.folds import Fold
-from jaxheur.training.trained import predict_each
-
-_CURVE_BLOCK_ROWS = 16384
+from jaxheur.training.trained import squared_errors
 
 
 class Outcome(NamedTuple):
@@ -40,15 +38,7 @@ def scores(fold: Fold, predictions: np.ndarray) -> np.ndarray:
 
 def part_errors(fold: Fold, model: Model, weights: Weights) -> np.ndarray:
     """The RMSE of stacked networks, [networks, targets, parts], without holding all predictions."""
-    masks = np.column_stack(list(fold.masks.values()))
-    squares: Any = 0
-    for start in range(0, len(masks), _CURVE_BLOCK_ROWS):
-        block = slice(start, start + _CURVE_BLOCK_ROWS)
-        errors = predict_each(model, weights, fold.x[:, block])
-        errors -= fold.coding.targets.scale(fold.y[block]).T
-        with np.errstate(over="ignore"):
-            errors **= 2
-        sums = [errors[..., mask].sum(axis=-1, dtype=float) for mask in masks[block].T]
-        squares += np.stack(sums, axis=-1)
+    masks, targets = np.stack(list(fold.masks.values())), fold.coding.targets
+    squares = squared_errors(model, weights, fold.x, targets.scale(fold.y).T, masks)
     with np.errstate(invalid="ignore"):
-        return np.sqrt(squares / masks.sum(axis=0)) * fold.coding.targets.radius[:, None]
+        return np.sqrt(squares / masks.sum(axis=1)) * targets.radius[:, None]

@@ -96,8 +96,9 @@ def to_bytes(fitted: Fitted) -> bytes:
     _check_size(sum(map(len, entries.values())), "This model")
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         for name, content in entries.items():
-            # An entry's default date is fixed, so equal models are equal files.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            # An entry's default date is fixed, so equal models are equal files. Weights hardly
+            # compress, and a sweep writes a file for every run.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_STORED)
     return file.getvalue()
 
 

@@ -1,6 +1,7 @@
 """Trained weights, and predicting with them."""
 
 import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import jax
@@ -8,8 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxheur.core import compiled
+from jaxheur.core import compiled, stored
 from jaxheur.models import Model, Weights
+from jaxheur.models.fused import weighted_sum
 from jaxheur.training.derived import Derived
 
 # Rows are predicted in blocks of a few fixed lengths, so that a new row count seldom compiles.
@@ -49,7 +51,7 @@ class Trained:
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """Scaled predictions [outputs, rows] from scaled inputs [inputs, rows]."""
-        return combine(predict_each(self.model, self.weights, self.derived.extend(x)))
+        return predict_together([self], x)[0]
 
 
 def combine(predictions: Array | np.ndarray) -> np.ndarray:
@@ -59,23 +61,62 @@ def combine(predictions: Array | np.ndarray) -> np.ndarray:
     return (jnp if isinstance(predictions, Array) else np).median(predictions, axis=0)
 
 
+def predict_together(ensembles: Sequence[Trained], x: np.ndarray) -> list[np.ndarray]:
+    """The predictions of ensembles that differ only in their weights, all in one batch."""
+    first = ensembles[0]
+    weights = {name: np.concatenate([e.weights[name] for e in ensembles]) for name in first.weights}
+    each = predict_each(first.model, weights, first.derived.extend(x))
+    return list(
+        map(combine, np.split(each, np.cumsum([e.members for e in ensembles[:-1]], dtype=int)))
+    )
+
+
 def predict_each(model: Model, weights: Weights, x: np.ndarray) -> np.ndarray:
     """The predictions, [networks, outputs, rows], of networks stacked on a leading axis."""
-    count, (networks, outputs, _) = x.shape[1], weights["linear"].shape
-    short, long = _BLOCK_LENGTHS
-    roomy = networks * model.units(weights) * long <= _MAX_BLOCK_VALUES
-    length = long if count >= long and roomy else short
-    predictions = np.empty((networks, outputs, count), jax.dtypes.canonicalize_dtype(float))
+    shape = (*weights["linear"].shape[:2], x.shape[1])
+    predictions = np.empty(shape, jax.dtypes.canonicalize_dtype(float))
     on_device = jax.device_put(weights)
-    for start in range(0, count, length):
-        rows = min(length, count - start)
-        block = np.zeros((len(x), length), predictions.dtype)
-        block[:, :rows] = x[:, start : start + rows]
+    for rows, (block,) in _blocks(model, weights, x):
         predicted = np.asarray(_forward_each(model, on_device, block))
-        predictions[..., start : start + rows] = predicted[..., :rows]
+        predictions[..., rows] = predicted[..., : rows.stop - rows.start]
     return predictions
+
+
+def squared_errors(
+    model: Model, weights: Weights, x: np.ndarray, y: np.ndarray, masks: np.ndarray
+) -> np.ndarray:
+    """Stacked networks' sums of squared errors over each mask: [networks, outputs, masks].
+
+    Only the sums leave the device. The predictions would be a thousand times as large.
+    """
+    on_device, blocks = jax.device_put(weights), _blocks(model, weights, x, y, masks)
+    sums = (np.asarray(_sum_squares(model, on_device, *block), float) for _, block in blocks)
+    return functools.reduce(np.add, sums)
+
+
+def _blocks(
+    model: Model, weights: Weights, *arrays: np.ndarray
+) -> Iterator[tuple[slice, list[np.ndarray]]]:
+    """Runs of rows, with the arrays' columns for them padded by zeros to one length."""
+    count, (short, long) = arrays[0].shape[1], _BLOCK_LENGTHS
+    roomy = len(weights["linear"]) * model.units(weights) * long <= _MAX_BLOCK_VALUES
+    length = long if count >= long and roomy else short
+    for start in range(0, count, length):
+        rows = slice(start, min(start + length, count))
+        blocks = [np.zeros((len(a), length), jax.dtypes.canonicalize_dtype(float)) for a in arrays]
+        for block, array in zip(blocks, arrays, strict=True):
+            block[:, : rows.stop - start] = array[:, rows]
+        yield rows, blocks
 
 
 @functools.partial(compiled, static_argnames="model")
 def _forward_each(model: Model, weights: Weights, x: Array) -> Array:
     return jax.vmap(model.forward, (0, None))(weights, x)
+
+
+@functools.partial(compiled, static_argnames="model")
+def _sum_squares(model: Model, weights: Weights, x: Array, y: Array, masks: Array) -> Array:
+    squares = stored((jax.vmap(model.forward, (0, None))(weights, x) - y) ** 2)
+    # Zeroed first: a row that overflows must not spoil the sum of a mask that leaves it out.
+    sums = [weighted_sum(jnp.where(mask > 0, squares, 0), mask) for mask in masks]
+    return jnp.stack(sums, axis=-1)
