@@ -5,7 +5,7 @@
     python experiments/benchmarks/speed.py --peers peers/bin/python
 
 mealpy pins an old NumPy, hence its own environment. The peers' rates are warm, in-process, and
-taken over fewer iterations. Run nothing else meanwhile; it takes about ten minutes.
+taken over fewer iterations. Run nothing else meanwhile; it takes about a quarter of an hour.
 """
 
 import argparse
@@ -52,7 +52,7 @@ def single_fits(peers: str) -> dict[str, dict[str, float]]:
 def command_line() -> None:
     heading("Eight seeds", "Model", "Iterations", "Whole command", "jaxheur", "evosax", "ratio")
     for case, lengths, short in (
-        (MLP, (1000, 10_000), 200),
+        (MLP, (1000, 5000, 10_000), 200),
         (GAUSSIAN, (1000,), 20),
         (BELL, (500,), 5),
     ):
@@ -68,7 +68,8 @@ def optimizers(peers: str) -> None:
     rates = {}
     for name in STUDIED + RIVALS:
         case = replace(MLP, optimizer=name)
-        ours = rates[name] = measure("sweep", replace(case, seeds=8))["rate"]
+        whole = replace(case, seeds=8, iterations=10_000)
+        ours = rates[name] = measure("command", whole, repeats=1)["rate"]
         theirs = ("", "")
         if name != "ssrd":
             slow = measure("mealpy", replace(case, iterations=3 if name == "goa" else 20), peers, 1)
