@@ -64,6 +64,11 @@ class ANFIS(Model):
         else:
             require(self.sets == ANFIS.sets, "sets sizes a grid. Give partition=grid, or rules.")
 
+    @property
+    def set_names(self) -> list[str]:
+        """The entries of the weights that describe the fuzzy sets."""
+        return ["centres", "widths"] + ["exponents"] * (self.membership == "bell")
+
     def premises(self, weights: Weights) -> Weights:
         """The sets of each rule, [rules, inputs], with a grid's combinations spelled out."""
         sets = {name: weights[name] for name in PREMISE_BOUNDS if name in weights}

@@ -58,6 +58,10 @@ class SsIFNN(Model):
             check_number("rules", self.rules, 1, MAX_RULES, whole=True)
             vars(self)["rules"] = int(self.rules)
 
+    @property
+    def set_names(self) -> list[str]:
+        return _NETWORK.set_names
+
     def premises(self, weights: Weights) -> Weights:
         return _NETWORK.premises(weights)
 

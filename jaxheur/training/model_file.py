@@ -191,7 +191,7 @@ def _check_weights(model: Model, weights: Weights, inputs: int, outputs: int) ->
             below = weights[name].shape[1]
         shapes["linear"] = (members, outputs, below + 1)
     else:
-        sets = ["centres", "widths"] + ["exponents"] * (model.membership == "bell")  # type: ignore[attr-defined]
+        sets = model.set_names  # type: ignore[attr-defined]
         shapes = dict.fromkeys(sets, (members, weights["centres"].shape[1], inputs))
         shapes["linear"] = (members, outputs, model.units(weights) * (inputs + 1))
         _expect(weights["widths"].all())

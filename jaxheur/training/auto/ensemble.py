@@ -34,7 +34,8 @@ def train_auto(model: Model, rows: Rows, seed: int, members: int | None = None) 
         members = members or plan.members
         strictness = trials.choose_strictness(trainer, members)
         count = max(members, min(CANDIDATES, plan.members))
-        ladder = strictness * SPREAD ** (np.linspace(-1, 1, count) * (count == members > 1))
+        spread = SPREAD if count == members > 1 else 1.0
+        ladder = strictness * spread ** np.linspace(-1, 1, count)
         trained = list(pool.map(trainer.train, range(count), ladder))
 
     weights = {name: np.stack([m.weights[name] for m in trained]) for name in trained[0].weights}

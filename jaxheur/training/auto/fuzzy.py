@@ -40,12 +40,11 @@ class Rules(Network):
         sets = (self.size, self.inputs)
         rules = self.model.units({"centres": np.empty(sets)})
         plane = (self.outputs, self.inputs + 1)
-        shapes = dict.fromkeys(self._set_names, sets) | {"linear": (rules, *plane), "plane": plane}
+        shapes = dict.fromkeys(self.model.set_names, sets) | {
+            "linear": (rules, *plane),
+            "plane": plane,
+        }
         return Layout(tuple(shapes.items()))
-
-    @property
-    def _set_names(self) -> list[str]:
-        return ["centres", "widths"] + ["exponents"] * (self.model.membership == "bell")
 
     @property
     def per_rule(self) -> int:
@@ -61,7 +60,7 @@ class Rules(Network):
         shares, outputs = stored(self._fire(weights, x))
         predicted = (shares[:, None] * outputs).sum(axis=0)
         by_rule_cost = stored(shares[:, None] * (predicted - outputs))
-        sets = {name: weights[name] for name in self._set_names}
+        sets = {name: weights[name] for name in self.model.set_names}
         to_sets = jax.linear_transpose(self._rule_costs, self._set_costs(sets, x))
         (by_set_cost,) = jax.vmap(to_sets, 1, 2)(by_rule_cost)
 

@@ -88,8 +88,8 @@ class Trainer:
         )
 
     def _sample(self, rng: np.random.Generator) -> Rows:
-        rows, count = self.rows, len(self.rows.weight)
-        if count > self.plan.rows:
-            chosen = rng.choice(count, self.plan.rows, replace=False)
+        rows = self.rows
+        if self.count < len(rows.weight):
+            chosen = rng.choice(len(rows.weight), self.count, replace=False)
             rows = Rows(*(part[..., chosen] for part in rows))
         return self.frame.enter(rows)

@@ -42,7 +42,7 @@ class Network(abc.ABC):
 
     @abc.abstractmethod
     def jacobian(self, vector: Array, x: Array) -> tuple[Array, list[Array]]:
-        """The predictions, and their derivatives by each array of the layout.
+        """The predictions, and their derivatives by consecutive runs of the layout's weights.
 
         Each is an outer product per row. Differentiating `forward` row by row hides that, and
         costs more than the rest of a step.
