@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterable
 from numbers import Integral, Real
 
+from jaxheur.phrases import listed
+
 
 class InputError(ValueError):
     """Something the user can put right. The message names the cause and the remedy."""
@@ -13,12 +15,6 @@ class InputError(ValueError):
 def require(condition: object, message: str) -> None:
     if not condition:
         raise InputError(message)
-
-
-def listed(names: Iterable[str]) -> str:
-    """Names for a message, cut short if there are many."""
-    items = list(names)
-    return ", ".join(items[:30]) + (", ..." if len(items) > 30 else "")
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from jaxheur.data.columns import categories, category_key, kind, numbers, row_name
-from jaxheur.errors import InputError, listed, require, unknown
+from jaxheur.errors import InputError, require, unknown
+from jaxheur.phrases import listed
 
 MAX_FEATURES = 20_000
 

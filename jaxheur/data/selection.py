@@ -13,6 +13,7 @@ from jaxheur.data.columns import labels, numbers
 from jaxheur.data.encoding import Encoder, as_frame
 from jaxheur.data.leaks import check_leaks
 from jaxheur.errors import InputError, require, unknown
+from jaxheur.phrases import counted, listed
 
 Names = str | int | Iterable[str | int]
 
@@ -100,8 +101,8 @@ def prepare(X: Any, y: Any) -> Dataset:
     kept = np.flatnonzero(y.notna().all(axis="columns"))
     require(
         len(kept) >= 2,
-        f"{_count(len(kept), 'row')} of {len(y):,} give every target "
-        f"({_listed(y.columns)}). At least 2 must.",
+        f"{counted(len(kept), 'row')} of {len(y):,} give every target "
+        f"({listed(y.columns)}). At least 2 must.",
     )
     if len(kept) < len(y):
         Encoder.fit(X)  # so that a fault is named by its row in the original table
@@ -126,25 +127,25 @@ def _target(column: pd.Series) -> np.ndarray:
 
 def _notes(X: pd.DataFrame, y: pd.DataFrame, encoder: Encoder, dropped: int) -> tuple[str, ...]:
     notes = [
-        f"Read {_count(len(X) + dropped, 'row')}, "
-        f"{_count(len(encoder.columns), 'input')} ({_listed(encoder.columns)}) and "
-        f"{_count(len(y.columns), 'target')} ({_listed(y.columns)})."
+        f"Read {counted(len(X) + dropped, 'row')}, "
+        f"{counted(len(encoder.columns), 'input')} ({listed(encoder.columns)}) and "
+        f"{counted(len(y.columns), 'target')} ({listed(y.columns)})."
     ]
     if dropped:
-        notes.append(f"Dropped {_count(dropped, 'row')} without a target, leaving {len(X):,}.")
+        notes.append(f"Dropped {counted(dropped, 'row')} without a target, leaving {len(X):,}.")
     if encoder.left_out:
         reasons = (f"{name} ({why})" for name, why in encoder.left_out.items())
-        notes.append(f"Left out: {_listed(reasons)}.")
+        notes.append(f"Left out: {listed(reasons)}.")
     if encoder.categories:
         sizes = (f"{name} ({len(known)})" for name, known in encoder.categories.items())
-        notes.append(f"One-hot encoded the categories of {_listed(sizes)}.")
+        notes.append(f"One-hot encoded the categories of {listed(sizes)}.")
     gaps = {
         name: (labels(X[name])[0] < 0 if name in encoder.categories else np.isnan(numbers(X[name])))
         for name in encoder.columns
     }
     if total := sum(int(gap.sum()) for gap in gaps.values()):
-        where = _listed(f"{name} ({gap.sum():,})" for name, gap in gaps.items() if gap.any())
-        notes.append(f"Filled {_count(total, 'missing value')} from training rows: {where}.")
+        where = listed(f"{name} ({gap.sum():,})" for name, gap in gaps.items() if gap.any())
+        notes.append(f"Filled {counted(total, 'missing value')} from training rows: {where}.")
     return tuple(notes)
 
 
@@ -155,12 +156,3 @@ def _find_all(table: pd.DataFrame, names: Names) -> list[str]:
 
 def _fold(name: object) -> str:
     return " ".join(str(name).split()).casefold()
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _listed(names: Iterable[str]) -> str:
-    items = list(names)
-    return ", ".join(items[:30]) + (f" and {len(items) - 30:,} more" if len(items) > 30 else "")

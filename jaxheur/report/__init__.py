@@ -13,6 +13,7 @@ from jaxheur.analysis import comparison
 from jaxheur.analysis.metrics import PART_NAMES
 from jaxheur.analysis.ranking import Weights
 from jaxheur.analysis.results import Results
+from jaxheur.phrases import counted
 from jaxheur.report import canvas, figures, prose, tables
 from jaxheur.report.evidence import MOST_TARGETS_DRAWN, Evidence, gather
 from jaxheur.report.formats import write_bytes, write_tables
@@ -60,7 +61,7 @@ def write_report(
         cautions=prose.cautions(results),
         friedman={target: prose.friedman(evidence, target) for target in evidence.targets},
         methods=prose.methods(evidence),
-        counted=prose.counted,
+        counted=counted,
         most_targets=MOST_TARGETS_DRAWN,
         tables={table.name: table for table in all_tables},
         figures=_write_figures(evidence, memberships, folder / "figures"),

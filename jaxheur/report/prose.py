@@ -1,6 +1,5 @@
 """The report's words: the finding, what each test is about, and the methods paragraph."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,6 +8,7 @@ from jaxheur.analysis import comparison, ranking, statistics, tables
 from jaxheur.analysis.comparison import BETTER, TOO_FEW, WORSE
 from jaxheur.analysis.metrics import PART_NAMES, number
 from jaxheur.analysis.results import Results
+from jaxheur.phrases import counted, listed
 from jaxheur.report.evidence import MOST_SHUFFLED, Evidence
 
 
@@ -187,17 +187,6 @@ def methods(evidence: Evidence) -> str:
         devices = f", on {about.devices}" if about.devices else ""
         sentences.append(f"The software was {software}{devices}.")
     return " ".join(sentence for sentence in sentences if sentence)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Iterable[str], most: int = 30) -> str:
-    items = list(names)
-    if len(items) > most:
-        items = [*items[: most - 1], f"{len(items) - most + 1} others"]
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def _unfinished(results: Results) -> bool:

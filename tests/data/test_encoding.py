@@ -36,7 +36,7 @@ def test_gaps_are_filled_from_training_rows_and_columns_found_by_name():
 
 def test_missing_columns_and_unseen_categories_are_named():
     encoder = Encoder.fit(TRAIN)
-    with pytest.raises(InputError, match="lacks the input columns 'area', 'heated'"):
+    with pytest.raises(InputError, match="lacks the input columns 'area' and 'heated'"):
         encoder.transform(TRAIN[["wall"]])
     new = TRAIN.assign(wall=["wood", "wood", "brik", "wood"])
     with pytest.raises(InputError, match=r"'wall', row 3: .* 'brik'. Did you mean 'brick'"):

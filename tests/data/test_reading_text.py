@@ -167,6 +167,8 @@ def test_names(read, first, names):
         ("a,b\n1,2\n", {"a": [1], "b": [2]}),
         ("heating load\n1.5\n2.5\n", {"heating load": [1.5, 2.5]}),
         ("load\n1,5\n2,25\n", {"load": [1.5, 2.25]}),
+        ("load\n1,5\n2\n2,25\n", {"load": [1.5, 2, 2.25]}),
+        ("a,b\n1,5\n2,25\n3,7\nEND\n", {"a": [1, 2, 3], "b": [5, 25, 7]}),
         ("wall,roof\nred brick,tile\nwood,tin\n", {"wall": ["red brick", "wood"], "roof": ["tile", "tin"]}),
         ("wall\nred brick\nwood\n", {"wall": ["red brick", "wood"]}),
         ("mix\tload\nMix 12345\t4\nMix 23456\t5\n", {"mix": ["Mix 12345", "Mix 23456"], "load": [4, 5]}),
@@ -248,6 +250,10 @@ def test_encodings(read, encoding, name):
         (each_line("{},").replace("1588,4,", "1588,"), r"line 4 has 3 cells"),
         (pd.DataFrame(CLEAN).to_csv().replace("514.5", "oops"), r"line 2, column 'area'"),
         ("a,b\n" + "45%,1\n" * 500 + "0.5,1\n" + "45%,1\n" * 499, r"line 502, column 'a'"),
+        ("a,b\n1,5\n2,25\n3,7\n4", r"line 5 has 1 cell,"),
+        ("Title\na,b\n1,5\n2\n3,7\n4,1\n", r"line 4 has 1 cell,"),
+        ("a,b\n1,5\n2,25\noops\n3,7\n", r"line 4 has 1 cell,"),
+        ("Li,Wu\nload\n1,5\n2,25\n3,7\n", r"whether 'Li,Wu' names two columns, or 'load'"),
         (TEXT[:-8], r"line 6 has 1 cell,"),
         (SPACES.replace(" 4 ", "   "), r"line 4 has 2 cells"),
         (each_line("{},").replace("1588,4,21.46,", "1588,,4,21.46"), r"line 4, a number stands"),
@@ -287,6 +293,9 @@ def test_options_settle_an_ambiguous_file(read):
     assert_holds(read("x,y,z\n1,2,3\n\n" + NAMES + "m2,-,kW\n" + ROWS, header=4), CLEAN)
     assert_holds(read(TEXT.replace(",", ":"), separator=":"), CLEAN)
     assert_holds(read(TEXT.replace(",", "\t"), separator="tab"), CLEAN)
+    either = "Li,Wu\nload\n1,5\n2,25\n"
+    assert_holds(read(either, separator="comma"), {"Li": [1, 2], "Wu": [5, 25]})
+    assert_holds(read(either, separator="semicolon"), {"load": [1.5, 2.25]})
 
 
 @pytest.mark.parametrize(
@@ -313,7 +322,7 @@ def test_limits_give_the_figure_and_the_limit(read, monkeypatch, limit):
 def test_says_what_it_skipped(read):
     assert not read(TEXT).attrs
     assert (
-        "lines 1, 3, 9" in read(f"Study\n{NAMES}m2,,kW\n{ROWS}Total,16,36.17\n").attrs["notes"][0]
+        "lines 1, 3 and 9" in read(f"Study\n{NAMES}m2,,kW\n{ROWS}Total,16,36.17\n").attrs["notes"][0]
     )
 
 

@@ -57,11 +57,11 @@ def test_says_what_it_read_dropped_and_filled(tmp_path):
     assert dataset.y.y.tolist() == [1, 4, 2, 9]
     assert dataset.X.index.tolist() == [0, 1, 2, 3]
     assert dataset.notes == (
-        "Read 5 rows, 2 inputs (a, wall) and 1 target (y).",
+        "Read 5 rows, 2 inputs (a and wall) and 1 target (y).",
         "Dropped 1 row without a target, leaving 4.",
         "Left out: ID (an identifier).",
         "One-hot encoded the categories of wall (2).",
-        "Filled 2 missing values from training rows: a (1), wall (1).",
+        "Filled 2 missing values from training rows: a (1) and wall (1).",
         "Skipped line 1: titles, units, comments or totals.",
     )
 

@@ -45,7 +45,7 @@ def test_equal_settings_are_one_optimizer_however_they_are_written():
         ("pso", {"population": 10.5}, "whole number"),
         ("pso", {"population": True}, "whole number"),
         ("de", {"population": 3}, "at least 4"),
-        ("de:strategy=best", {}, "Choose from: rand, current-to-pbest"),
+        ("de:strategy=best", {}, "Choose from: rand and current-to-pbest"),
         ("ica", {"population": 9}, "at least 10"),
         ("ssoa", {"population": 12}, "multiple of 5"),
         ("ssrd", {"population": 12}, "multiple of 5"),

@@ -15,6 +15,7 @@ from jaxheur.data.reading.layout import Body, is_comment
 from jaxheur.data.reading.values import Column, tidy
 from jaxheur.data.spelling import NUMBER
 from jaxheur.errors import InputError, require
+from jaxheur.phrases import counted, listed
 
 
 def build_table(grid: Grid, header_line: int | None, decimal: str | None) -> pd.DataFrame:
@@ -94,7 +95,7 @@ def _line_up(body: Body, header: Header, rows: np.ndarray) -> list[str]:
         short = np.union1d(short, odd[~grid.has(last - 1, rows[odd])])
     if misfits := sorted([*long, *short]):
         index = rows[misfits[0]]
-        count = f"{grid.widths[index]} cell{'s' if grid.widths[index] > 1 else ''}"
+        count = counted(grid.widths[index], "cell")
         if len(misfits) > len(rows) / 2 and header.row is not None:
             raise InputError(
                 f"There are {len(names)} names on {grid.place(header.row)}, but {count} on "
@@ -179,7 +180,7 @@ def _skipped(grid: Grid, header: Header, rows: np.ndarray) -> list[str]:
     unused[rows] = False
     unused[[] if header.row is None else header.row] = False
     if len(lines := grid.lines[unused]):
-        listed = ", ".join(map(str, lines[:10])) + (", ..." if len(lines) > 10 else "")
         unit = ("line" if grid.sheet is None else "row") + ("s" if len(lines) > 1 else "")
-        notes.append(f"Skipped {unit} {listed}: titles, units, comments or totals.")
+        where = listed(map(str, lines), 10)
+        notes.append(f"Skipped {unit} {where}: titles, units, comments or totals.")
     return notes

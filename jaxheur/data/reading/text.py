@@ -105,7 +105,7 @@ class _Fit(NamedTuple):
     width: int  # the usual number of cells
     regular: int  # lines with that many
     digits: int  # characters that end up in numbers
-    names: int  # the first line with that many cells, if it has no numbers; else 0
+    names: int | None  # the first line with that many cells, if it has no numbers
 
 
 def _sniff(lines: pa.Array) -> str:
@@ -129,11 +129,25 @@ def _sniff(lines: pa.Array) -> str:
     if (best in ",\t" or not rival.digits) and spaces.digits >= max(rival.digits, 1):
         tidier = spaces.regular > rival.regular
         if spaces.width == 1:
-            return "\n" if tidier and rival.width == 2 else best
+            is_single = tidier and rival.width == 2 and not _names_two(sample, rival.names)
+            return "\n" if is_single else best
         fuller = spaces.digits > (1.0 if best == "," else 1.5) * rival.digits
         if tidier or (fuller and spaces.regular == rival.regular):
             return SPACES
     return best
+
+
+def _names_two(lines: list[str], names: int | None) -> bool:
+    """Whether lines such as `1,5` lie under two names. Then one without a comma is a fault."""
+    if names is None:
+        return False
+    below = "".join(lines[names + 1 : names + 2]).strip()
+    require(
+        "," in below or _NUMBER.fullmatch(below),
+        f"It is unclear whether {lines[names]!r} names two columns, or {below!r} names one with "
+        "decimal commas. Give --separator comma for two, or --separator semicolon for one.",
+    )
+    return True
 
 
 def _fit(lines: list[str], separator: str) -> _Fit:
@@ -147,7 +161,7 @@ def _fit(lines: list[str], separator: str) -> _Fit:
     cells = (cell.strip() for row in regular for cell in row)
     digits = sum(len(cell) for cell in cells if _NUMBER.fullmatch(cell))
     has_names = regular and not any(_NUMBER.fullmatch(cell.strip()) for cell in regular[0])
-    names = rows.index(regular[0]) if has_names else 0
+    names = rows.index(regular[0]) if has_names else None
     return _Fit(width if count > len(rows) / 5 else 1, len(regular), digits, names)
 
 
