@@ -84,8 +84,7 @@ class FuzzyRegressor(Regressor):
 
     def _read_rules(self, *, as_frame: bool = False) -> str | pd.DataFrame:
         check_is_fitted(self)
-        table = rule_table(self.fitted_.trained, self.fitted_.coding)
-        return table if as_frame else rule_text(table, self.fitted_.coding)
+        return (rule_table if as_frame else rule_text)(self.fitted_.trained, self.fitted_.coding)
 
 
 class ANFISRegressor(FuzzyRegressor):

@@ -11,6 +11,8 @@ from jaxheur.training.coding import Coding, Range
 from jaxheur.training.trained import Trained
 
 _CURVE_POINTS = 101
+# The text leaves out a condition that holds to this degree over the whole training range.
+_ALWAYS = 0.999
 _DEGREES = {
     "gaussian": "exp(-((x - c) / w)^2 / 2)",
     "bell": "1 / (1 + |(x - c) / w|^(2 b))",
@@ -22,7 +24,7 @@ def rule_table(trained: Trained, coding: Coding) -> pd.DataFrame:
     each = map(trained.member, range(trained.members))
     premises = [trained.model.premises(weights) for weights in each]  # type: ignore[attr-defined]
     scaled = {name: np.stack([p[name] for p in premises]).astype(float) for name in premises[0]}
-    seen, targets = trained.derived.describe(coding.encoder.names, coding.inputs), coding.targets
+    seen, targets = _seen(trained, coding), coding.targets
     inputs = _range(seen)
 
     # The model sees a constant input as 0, so its sets only give each rule a fixed weight.
@@ -50,8 +52,10 @@ def rule_table(trained: Trained, coding: Coding) -> pd.DataFrame:
     return _long(levels, columns | definitions)
 
 
-def rule_text(table: pd.DataFrame, coding: Coding) -> str:
+def rule_text(trained: Trained, coding: Coding) -> str:
     """The rules of `rule_table` as IF-THEN statements, under a key to reading them."""
+    table = rule_table(trained, coding)
+    table["matters"] = _least_degrees(table, _seen(trained, coding)) < _ALWAYS
     shape, members = "bell" if "exponent" in table else "gaussian", table["member"].max()
     named = "near c (width w, exponent b)" if shape == "bell" else "near c (width w)"
     # Far from zero, as a timestamp is, a term and the intercept cancel in their leading digits.
@@ -63,6 +67,8 @@ def rule_text(table: pd.DataFrame, coding: Coding) -> str:
         "A rule's strength is the product of its degrees" + " and its weight" * weighted + ".",
         "The rules' outputs are averaged, weighted by their strengths.",
     ]
+    if not table["matters"].all():
+        key.append(f"A condition above {_ALWAYS} over its input's training range is left out.")
     if members > 1:
         key.append(f"The prediction is the median of {members} members, each with its own rules.")
     key += map(_definition, table.drop_duplicates("input").itertuples())
@@ -79,7 +85,7 @@ def membership_curves(trained: Trained, coding: Coding, before: Weights | None) 
 
     An ensemble shows its first member, and a grid shows each of its sets once.
     """
-    seen, curves = trained.derived.describe(coding.encoder.names, coding.inputs), []
+    seen, curves = _seen(trained, coding), []
     inputs = _range(seen)
     varies = inputs.radius > 0
     x = np.linspace(*inputs, _CURVE_POINTS).T[varies, None]
@@ -96,6 +102,17 @@ def membership_curves(trained: Trained, coding: Coding, before: Weights | None) 
         }
         curves.append(_long(levels, {"x": x, "degree": degree}).drop(columns="point"))
     return pd.concat(curves, ignore_index=True)
+
+
+def _seen(trained: Trained, coding: Coding) -> pd.DataFrame:
+    return trained.derived.describe(coding.encoder.names, coding.inputs)
+
+
+def _least_degrees(table: pd.DataFrame, seen: pd.DataFrame) -> np.ndarray:
+    """Each set's degree at the far end of its input's training range."""
+    ends = np.tile(_range(seen), len(table) // len(seen))
+    sets = table.filter(["centre", "width", "exponent"]).to_numpy().T
+    return np.exp(_log_degrees(ends, *sets)).min(axis=0)
 
 
 def _range(inputs: pd.DataFrame) -> Range:
@@ -142,7 +159,7 @@ def _statement(rule: pd.DataFrame, digits: int) -> list[str]:
     by_target: dict[str, list[Any]] = {}
     for row in rule.itertuples():
         by_target.setdefault(row.target, []).append(row)
-    conditions = [_condition(row) for row in next(iter(by_target.values())) if row.width < math.inf]
+    conditions = [_condition(row) for row in next(iter(by_target.values())) if row.matters]
     outcomes = [
         f"{target} = {rows[0].intercept:.{digits}g}"
         + "".join(_term(row, digits) for row in rows if row.slope)

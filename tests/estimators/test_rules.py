@@ -69,9 +69,10 @@ def test_the_table_defines_the_derived_inputs():
     assert set(curves["input"]) == set(rows) - {"storeys"}
 
 
-def test_the_text_says_what_the_table_says(model):
+def test_the_text_says_what_the_table_says(model, table):
     rules = model.rules(as_frame=True).query("target == 'cost' and input == 'year'")
     text = model.rules()
+    least = np.minimum(*(degree(rules, end) for end in table[0]["year"].agg(["min", "max"])))
     printed = {
         "centre": re.findall(r"year is near (\S+)", text),
         "width": re.findall(r"year is near \S+ \(width ([^,)]+)", text),
@@ -81,9 +82,24 @@ def test_the_text_says_what_the_table_says(model):
     }
     for name, numbers in printed.items():
         values = [float(number.replace(" ", "")) for number in numbers]
-        np.testing.assert_allclose(values, rules[name], rtol=1e-3)
+        expected = rules[least < 0.999] if name in ("centre", "width") else rules
+        np.testing.assert_allclose(values, expected[name], rtol=1e-3)
     assert "storeys" not in text
     assert ("Member 3, rule 2" in text) == (model.ensemble == 3)
+
+
+@pytest.mark.parametrize(("membership", "width"), [("gaussian", 40), ("bell", 10)])
+def test_the_text_leaves_out_conditions_that_always_hold(membership, width):
+    X = pd.DataFrame(np.arange(60.0).reshape(20, 3), columns=["narrow", "wide", "far"])
+    model = jh.ANFISRegressor(2, membership=membership, optimizer="pso", iterations=0)
+    assert "left out" not in model.fit(X, X["narrow"]).rules()
+    weights = model.fitted_.trained.weights
+    weights["centres"] = np.tile([0.0, 0, 3], (1, 2, 1))
+    weights["widths"] = np.tile([1.0, width, width], (1, 2, 1))
+    if membership == "bell":
+        weights["exponents"] = np.full((1, 2, 3), 2.0)
+    assert re.findall(r"(?:IF|AND) +(\w+) is near", model.rules()) == 2 * ["narrow", "far"]
+    assert "left out" in model.rules()
 
 
 def test_membership_curves_are_the_sets_in_the_tables_units(model, table):
