@@ -30,15 +30,17 @@ class Derived(NamedTuple):
         return np.concatenate([self.levels[:, 0], self.logs[:, 0]]).astype(int)
 
     def extend(self, x: Any) -> Any:
-        """Scaled inputs [inputs, rows], in NumPy or JAX, above the derived ones, scaled alike."""
-        if not len(self.sources):
-            return x
+        """Scaled inputs [inputs, rows], in NumPy or JAX, above the derived ones."""
+        return x.__array_namespace__().concatenate([x, self.values(x)]) if len(self.sources) else x
+
+    def values(self, x: Any) -> Any:
+        """The derived inputs alone, scaled as `x` is."""
         xp = x.__array_namespace__()
         (below, level, above), shift = self.levels.T[1:, :, None], self.logs[:, 1:]
         stepped, skewed = xp.split(x[self.sources], [len(level)])
         peaks = xp.minimum((stepped - below) / (level - below), (above - stepped) / (above - level))
         logs = xp.log1p((skewed + 1).clip(0) / shift) / np.log1p(2 / shift)
-        return xp.concatenate([x, 2 * peaks.clip(0) - 1, 2 * logs - 1])
+        return xp.concatenate([2 * peaks.clip(0) - 1, 2 * logs - 1])
 
     def describe(self, names: tuple[str, ...], inputs: Range) -> pd.DataFrame:
         """Every input that a network sees, by name: its `low`, its `high` and its definition."""

@@ -322,7 +322,8 @@ def test_limits_give_the_figure_and_the_limit(read, monkeypatch, limit):
 def test_says_what_it_skipped(read):
     assert not read(TEXT).attrs
     assert (
-        "lines 1, 3 and 9" in read(f"Study\n{NAMES}m2,,kW\n{ROWS}Total,16,36.17\n").attrs["notes"][0]
+        "lines 1, 3 and 9"
+        in read(f"Study\n{NAMES}m2,,kW\n{ROWS}Total,16,36.17\n").attrs["notes"][0]
     )
 
 

@@ -9,7 +9,8 @@ from jaxheur import models, runtime
 from jaxheur.models import Rows
 from jaxheur.training.auto import ensemble, train_auto
 from jaxheur.training.auto.frame import Frame
-from jaxheur.training.auto.plan import MAX_VALUES, plans
+from jaxheur.training.auto.plan import LARGE, MAX_VALUES, plan
+from jaxheur.training.derived import Derived
 
 # One shape for most tests, so that they share a compiled program.
 RULES = models.get("anfis:6")
@@ -26,6 +27,10 @@ def smooth(x):
 def rows_of(x, y, weight=None):
     weight = np.ones(x.shape[1]) if weight is None else weight
     return Rows(x, y, weight / weight.sum())
+
+
+def plan_of(model, rows):
+    return plan(model, rows, Derived(), LARGE)
 
 
 def error(trained, x, y):
@@ -48,7 +53,7 @@ NETWORKS = [
 @pytest.mark.parametrize("label", NETWORKS)
 def test_the_jacobian_is_the_forward_passes_derivative(label):
     rng, rows = np.random.default_rng(0), rows_of(inputs(7), inputs(7, seed=1)[:2])
-    network, x = plans(models.get(label), rows)[0].network, Frame.of(rows).enter(rows).x
+    network, x = plan_of(models.get(label), rows).network, Frame.of(rows).enter(rows).x
     vector = rng.normal(0, 0.4, network.dimension)
     predicted, parts = jax.jit(network.jacobian)(vector, x)
     expected = jax.jit(jax.jacfwd(network.forward))(vector, x).transpose(2, 0, 1)
@@ -63,7 +68,7 @@ def test_exported_weights_predict_what_was_trained(label):
     rng, model = np.random.default_rng(0), models.get(label)
     x = awkward(inputs()) ** 3 + 0.02 * inputs(seed=1)
     rows = rows_of(x, rng.normal([[0.3], [-0.5]], [[0.1], [0.4]], (2, 120)))
-    frame, network = Frame.of(rows), plans(model, rows)[0].network
+    frame, network = Frame.of(rows), plan_of(model, rows).network
     vector = rng.normal(0, 0.4, network.dimension)
     trained = np.asarray(network.forward(vector, frame.enter(rows).x))
     exported = model.forward(network.export(vector, frame), x)
@@ -101,6 +106,18 @@ def test_a_target_that_hangs_on_near_collinear_inputs_is_found():
 def test_noise_is_not_learnt():
     noise = np.random.default_rng(1).normal(0, 0.3, (1, 120))
     assert error(train_auto(RULES, rows_of(inputs(), noise), 0), inputs(seed=2), 0) < 0.1
+
+
+@pytest.mark.parametrize("label", ["anfis", "mlp"])
+def test_only_a_table_that_needs_a_large_network_gets_one(label):
+    x, noise = inputs(250), np.random.default_rng(1).normal(0, 0.3, (1, 250))
+    plain, rich = (
+        train_auto(models.get(label), rows_of(x, y), 0, members=8)
+        for y in (x[:1] + noise, np.sin(4 * x[:1] * x[1:2]) * np.cos(3 * x[2:3]))
+    )
+    small, large = (sum(w.size for w in each.member(0).values()) for each in (plain, rich))
+    assert small < 70 and large > 250
+    assert error(plain, inputs(seed=2), inputs(seed=2)[:1]) < 0.07
 
 
 def test_a_noisy_target_does_not_spoil_a_clean_one():
@@ -148,7 +165,7 @@ def test_a_long_table_is_sampled(monkeypatch):
     x = inputs(20 * MAX_VALUES)[:2]
     x = x[:, np.argsort(x[0])]
     rows, model = rows_of(x, smooth(x)), models.get("anfis:4")
-    assert plans(model, rows)[0].rows == MAX_VALUES
+    assert plan_of(model, rows).rows == MAX_VALUES
     assert error(train_auto(model, rows, 0, members=1), x, smooth(x)) < 0.02
 
 

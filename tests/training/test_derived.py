@@ -4,7 +4,6 @@ import pytest
 
 from jaxheur import models
 from jaxheur.training.auto import screening, train_auto
-from jaxheur.training.auto.plan import plans
 from jaxheur.training.coding import Coding
 
 
@@ -52,8 +51,9 @@ def test_a_wide_table_keeps_the_candidates_that_matter(rng):
 @pytest.mark.parametrize("label", ["anfis:3", "mlp:4", "ssifnn:4", "anfis:partition=grid"])
 def test_a_given_size_keeps_the_tables_own_inputs(rng, label):
     X = pd.DataFrame({"age": rng.lognormal(3, 1, 200), "side": rng.integers(0, 4, 200)})
-    (plan,) = plans(models.get(label), coded(X, X["age"])[1])
-    assert plan.network.inputs == 2
+    assert derived_names(X, X["age"])
+    trained = train_auto(models.get(label), coded(X, X["age"])[1], 0, members=1)
+    assert not len(trained.derived.sources)
 
 
 @pytest.mark.slow

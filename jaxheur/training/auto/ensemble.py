@@ -1,4 +1,4 @@
-"""Let trials settle the inputs and the strictness, then train the members on all rows."""
+"""Let trials settle the size, the inputs and the strictness, then train the members on all rows."""
 
 import threading
 from collections.abc import Iterator
@@ -11,8 +11,10 @@ from jaxheur import runtime
 from jaxheur.models import Model, Rows, Weights
 from jaxheur.training import blas
 from jaxheur.training.auto.member import Trainer
-from jaxheur.training.auto.plan import plans
+from jaxheur.training.auto.plan import LARGE, SMALL, plan
+from jaxheur.training.auto.screening import derive
 from jaxheur.training.auto.trials import Trials
+from jaxheur.training.derived import Derived
 from jaxheur.training.trained import Trained, combine, predict_each
 
 # A smaller ensemble is picked from this many networks.
@@ -28,12 +30,10 @@ def train_auto(model: Model, rows: Rows, seed: int, members: int | None = None) 
     """
     with _threads() as (pool, stopped):
         trials = Trials(pool)
-        trainers = (Trainer.of(plan, rows, seed, stopped) for plan in plans(model, rows))
-        trainer = trials.choose_trainer(*trainers)
-        plan = trainer.plan
-        members = members or plan.members
+        trainer = _choose_trainer(model, rows, seed, trials, stopped)
+        members = members or trainer.plan.members
         strictness = trials.choose_strictness(trainer, members)
-        count = max(members, min(CANDIDATES, plan.members))
+        count = max(members, min(CANDIDATES, trainer.plan.members))
         spread = SPREAD if count == members > 1 else 1.0
         ladder = strictness * spread ** np.linspace(-1, 1, count)
         trained = list(pool.map(trainer.train, range(count), ladder))
@@ -47,8 +47,25 @@ def train_auto(model: Model, rows: Rows, seed: int, members: int | None = None) 
         {name: array[kept] for name, array in weights.items()},
         trials.evaluations + sum(member.evaluations for member in trained),
         np.median([np.pad(each, (0, longest - len(each)), "edge") for each in least], axis=0),
-        plan.derived,
+        trainer.plan.derived,
     )
+
+
+def _choose_trainer(
+    model: Model, rows: Rows, seed: int, trials: Trials, stopped: threading.Event
+) -> Trainer:
+    def trainer_of(derived: Derived, size: int) -> Trainer:
+        return Trainer.of(plan(model, rows, derived, size), rows, seed, stopped)
+
+    # A size or a grid that the user gave describes a network on the table's own inputs.
+    if model.size is not None or getattr(model, "partition", None) == "grid":
+        return trainer_of(Derived(), LARGE)
+    derived = derive(rows)
+    small, large = (trainer_of(derived, size) for size in (SMALL, LARGE))
+    size, trainer = (LARGE, large) if trials.needs_large(small, large) else (SMALL, small)
+    if not len(derived.levels):
+        return trainer
+    return trials.choose_inputs(trainer_of(Derived(logs=derived.logs), size), trainer)
 
 
 def _most_typical(model: Model, weights: Weights, rows: Rows, count: int) -> np.ndarray:

@@ -10,16 +10,16 @@ from jaxheur.training.auto.evidence import MAX_STEPS
 from jaxheur.training.auto.fuzzy import Rules
 from jaxheur.training.auto.layers import Layers
 from jaxheur.training.auto.network import Network
-from jaxheur.training.auto.screening import derive
 from jaxheur.training.derived import Derived
 from jaxheur.training.gradient.curvature import CONJUGATE_STEPS, MAX_DENSE_WEIGHTS
 
 # Each member of a longer table trains on its own sample of this many target values.
 MAX_VALUES = 16384
 BLOCK_VALUES = 1024
-# A table of 600 rows gets 400 weights, and 16 times the rows get twice as many.
-WEIGHTS_AT_600_ROWS = 400
-MIN_UNITS = 4
+# The weights of the two sizes on 600 rows. Sixteen times the rows get twice as many.
+SMALL, LARGE = 60, 400
+LARGE_PER_VALUE = 1.5
+MIN_UNITS = 3
 MIN_MEMBERS, MAX_MEMBERS = 4, 32
 MIN_STEPS = 40
 # Multiplications per step and target value, over all members.
@@ -38,28 +38,20 @@ class Plan(NamedTuple):
     steps: int
 
 
-def plans(model: Model, rows: Rows) -> list[Plan]:
-    """The plan without indicators, and then one with them, if any input has levels."""
-    # A size or a grid that the user gave describes a network on the table's own inputs.
-    given = model.size is not None or getattr(model, "partition", None) == "grid"
-    derived = Derived() if given else derive(rows)
-    plain = _plan(model, rows, Derived(logs=derived.logs))
-    return [plain, _plan(model, rows, derived)] if len(derived.levels) else [plain]
-
-
-def _plan(model: Model, rows: Rows, derived: Derived) -> Plan:
+def plan(model: Model, rows: Rows, derived: Derived, size: int) -> Plan:
+    """`size` is `SMALL` or `LARGE`. A size that the model was given overrules it."""
     outputs, count = rows.y.shape
     count = _rounded_up(min(count, max(MAX_VALUES // outputs, BLOCK_VALUES)))
     values = count * outputs
     blocks = math.gcd(count, 2 ** max(0, math.ceil(math.log2(values / BLOCK_VALUES))))
     widening = 1 + len(derived.sources) / len(rows.x)
-    weights = min(WEIGHTS_AT_600_ROWS * (values / 600) ** 0.25 * widening**0.5, 1.5 * values)
+    weights = size * min((values / 600) ** 0.25 * widening**0.5, LARGE_PER_VALUE * values / LARGE)
     network, centres = _sized(model, rows._replace(x=derived.extend(rows.x)), weights)
 
-    size = network.dimension
-    work = size**2 * (values + size)
-    if size > MAX_DENSE_WEIGHTS:
-        work = WORK_PER_PRODUCT * CONJUGATE_STEPS * size * values
+    dimension = network.dimension
+    work = dimension**2 * (values + dimension)
+    if dimension > MAX_DENSE_WEIGHTS:
+        work = WORK_PER_PRODUCT * CONJUGATE_STEPS * dimension * values
     affordable = WORK_PER_VALUE * max(values, 800) / work
     members = np.clip(affordable, MIN_MEMBERS, MAX_MEMBERS)
     steps = np.clip(MAX_STEPS * affordable / members, MIN_STEPS, MAX_STEPS)

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.stats import skew
 
 from jaxheur.models import Rows
-from jaxheur.training.auto.frame import ROWS_PER_INPUT
+from jaxheur.training.auto.frame import ROUNDING_VARIANCE, ROWS_PER_INPUT
 from jaxheur.training.derived import Derived
 
 SCREENED_ROWS = 16384
@@ -37,7 +37,7 @@ def derive(rows: Rows) -> Derived:
     left = _unexplained(y, x)
 
     def error_with(candidate: Derived) -> float:
-        curve = np.vstack([x[candidate.sources[0]], candidate.extend(x)[inputs:]])
+        curve = np.vstack([x[candidate.sources[0]], candidate.values(x)])
         return (_unexplained(left, curve) ** 2).sum()
 
     kept = Derived()
@@ -48,17 +48,21 @@ def derive(rows: Rows) -> Derived:
 
 
 def _candidates(x: np.ndarray) -> Iterator[Derived]:
-    for index, values in enumerate(x):
+    for index, (values, freedom) in enumerate(zip(x, _freedoms(x), strict=True)):
         levels, counts = np.unique(values, return_counts=True)
         if len(levels) > MAX_LEVELS:
             if skew(values) > SKEWED:
                 even = (shift for shift in SHIFTS if skew(np.log(values + 1 + shift)) < EVEN)
                 yield Derived(logs=np.array([[index, next(even, SHIFTS[-1])]]))
-        elif len(levels := levels[counts >= ROWS_PER_LEVEL]) > 2:
-            own = _unexplained(values[None], np.delete(x, index, axis=0))
-            if own.var() > LEAST_FREEDOM * values.var():
-                # The input itself and a bias stand for the two outer levels.
-                yield Derived(levels=np.insert(sliding_window_view(levels, 3), 0, index, axis=1))
+        elif len(levels := levels[counts >= ROWS_PER_LEVEL]) > 2 and freedom > LEAST_FREEDOM:
+            # The input itself and a bias stand for the two outer levels.
+            yield Derived(levels=np.insert(sliding_window_view(levels, 3), 0, index, axis=1))
+
+
+def _freedoms(x: np.ndarray) -> np.ndarray:
+    """The share of each input's variance that a plane on the others leaves."""
+    covariance = np.atleast_2d(np.cov(x)) + ROUNDING_VARIANCE * np.eye(len(x))
+    return 1 / (np.diag(covariance) * np.diag(np.linalg.inv(covariance)))
 
 
 def _unexplained(y: np.ndarray, x: np.ndarray) -> np.ndarray:
