@@ -103,7 +103,7 @@ def test_a_bad_plan_is_refused(cli, tmp_path, entry, message):
         (["data.csv", "--target=-1", "--population=many"], "whole number"),
         (["data.csv", "--target=-1", "--population=1"], "at least"),
         (["data.csv", "--target=-1", "--optimizer=pso:c1=inf"], "finite"),
-        (["data.csv", "--target=-1", "--model=anfis:membership=round"], "gaussian, bell"),
+        (["data.csv", "--target=-1", "--model=anfis:membership=round"], "gaussian and bell"),
         (["data.csv", "--target=-1", "--folds=0"], "folds"),
         (["data.csv", "--target=-1", "--out=data.csv"], "Cannot write"),
     ],
