@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -61,7 +62,8 @@ def _choose_trainer(
     if model.size is not None or getattr(model, "partition", None) == "grid":
         return trainer_of(Derived(), LARGE)
     derived = derive(rows)
-    small, large = (trainer_of(derived, size) for size in (SMALL, LARGE))
+    large = trainer_of(derived, LARGE)
+    small = replace(large, plan=plan(model, rows, derived, SMALL))
     size, trainer = (LARGE, large) if trials.needs_large(small, large) else (SMALL, small)
     if not len(derived.levels):
         return trainer

@@ -18,7 +18,7 @@ MAX_VALUES = 16384
 BLOCK_VALUES = 1024
 # The weights of the two sizes on 600 rows. Sixteen times the rows get twice as many.
 SMALL, LARGE = 60, 400
-LARGE_PER_VALUE = 1.5
+LARGE_PER_VALUE = 1.5  # The most weights per target value, which binds on short tables.
 MIN_UNITS = 3
 MIN_MEMBERS, MAX_MEMBERS = 4, 32
 MIN_STEPS = 40
